@@ -1,0 +1,83 @@
+//! Tells formats apart by content, and says what a file looks like when it is none of them.
+
+use std::path::Path;
+
+use super::{Input, LoadError, LoadOptions};
+use crate::support::progress::Progress;
+use crate::support::text::decode_file;
+use crate::trace::Trace;
+
+/// How much of a file's start `Format::sniff` gets.
+pub(super) const HEAD_LEN: usize = 64 * 1024;
+
+const SUPPORTED: &str = "tracewalk reads ETW .etl files, plain or in gzip, zstd or zip";
+
+pub(super) struct Format {
+    pub(super) sniff: fn(head: &[u8]) -> bool,
+    pub(super) load: fn(Input, &LoadOptions, &Progress) -> Result<Trace, LoadError>,
+}
+
+/// The stricter tests come first.
+const FORMATS: &[Format] = &[];
+
+pub(super) fn sniff(head: &[u8]) -> Option<&'static Format> {
+    FORMATS.iter().find(|format| (format.sniff)(head))
+}
+
+pub(super) fn format_of(input: &Input) -> Result<&'static Format, LoadError> {
+    let head = input.head(HEAD_LEN)?;
+    sniff(&head).ok_or_else(|| not_a_trace(looks_like(&head)))
+}
+
+pub(super) fn load_folder(_folder: &Path, _progress: &Progress) -> Result<Trace, LoadError> {
+    Err(not_a_trace("this is a folder"))
+}
+
+pub(super) fn not_a_trace(what: &str) -> LoadError {
+    LoadError::Unreadable(format!("{what}; {SUPPORTED}"))
+}
+
+fn looks_like(head: &[u8]) -> &'static str {
+    const SIGNATURES: &[(&[u8], &str)] = &[
+        (b"ElfFile", "this looks like a Windows event log (.evtx)"),
+        (
+            b"Nettrace",
+            "this looks like a .NET EventPipe trace (`dotnet-trace convert` makes Chrome JSON of it)",
+        ),
+        (b"PERFILE2", "this looks like Linux perf data (`perf data convert --to-ctf` makes CTF of it)"),
+        (b"\x17\x08Dtracing", "this looks like a trace-cmd recording"),
+        (b"MDMP", "this looks like a Windows crash dump"),
+        (b"MZ", "this looks like a Windows program"),
+        (b"\x7fELF", "this looks like an ELF program"),
+        (b"%PDF", "this looks like a PDF document"),
+        (b"\x89PNG", "this looks like a PNG image"),
+        (b"PAR1", "this looks like a Parquet table"),
+        (b"SQLite format 3", "this looks like an SQLite database"),
+        (b"7z\xbc\xaf", "this looks like a 7z archive (unpack it first)"),
+        (b"\xfd7zXZ", "this looks like an xz file (unpack it first)"),
+        (b"BZh", "this looks like a bzip2 file (unpack it first)"),
+        (b"MSCF", "this looks like a Windows cabinet (unpack it first)"),
+        (b"version https://git-lfs", "this is a Git LFS pointer (`git lfs pull` fetches the file)"),
+    ];
+    if let Some((_, what)) = SIGNATURES.iter().find(|(signature, _)| head.starts_with(signature)) {
+        return what;
+    }
+    let text = decode_file(head);
+    if head.is_empty() {
+        "the file is empty"
+    } else if head.iter().all(|&byte| byte == 0) {
+        "the file starts with nothing but zeros"
+    } else if head.get(257..262) == Some(b"ustar") {
+        "this looks like a tar archive (unpack it first)"
+    } else if text.contains(|c: char| c.is_control() && !c.is_whitespace()) {
+        "this is binary data of no known kind"
+    } else if text.contains("<RegionRoot") {
+        "this looks like a regions file (pass it with --regions)"
+    } else if text.contains("<instrumentationManifest") {
+        "this looks like an instrumentation manifest (pass it with --manifest)"
+    } else if text.trim_start().starts_with('<') {
+        "this looks like XML or HTML"
+    } else {
+        "this looks like plain text"
+    }
+}

@@ -1,0 +1,18 @@
+//! A terminal trace explorer.
+//!
+//! Data flows one way, and no module imports from one to its right:
+//!
+//! ```text
+//! file - formats -> trace -> query ---> analysis -> export -> tui -> cli
+//!                        \-> regions -/
+//! ```
+#![allow(dead_code, unused_imports)]
+
+mod formats;
+
+mod query;
+
+mod regions;
+
+mod support;
+mod trace;

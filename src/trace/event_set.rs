@@ -1,0 +1,130 @@
+//! A set of events as a bitmap, with counts that let a table jump to its millionth row at once.
+
+use std::ops::Range;
+
+use super::EventId;
+
+const WORDS_A_BLOCK: usize = 16;
+
+/// Grows from the front, so the rows of a slow filter can be shown as they are found.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct EventSet {
+    /// Event `n` is bit `n % 64` of word `n / 64`. Events past the last word are not in the set.
+    words: Vec<u64>,
+    members_before_block: Vec<u32>,
+    len: usize,
+}
+
+impl EventSet {
+    /// Events `0..count`.
+    pub(crate) fn all(count: usize) -> Self {
+        let mut words = vec![u64::MAX; count / 64];
+        words.push((1 << (count % 64)) - 1);
+        Self::from_words(&words)
+    }
+
+    pub(crate) fn from_words(words: &[u64]) -> Self {
+        let mut set = Self::default();
+        set.extend_words(words);
+        set
+    }
+
+    /// Decides the next 64 events for each word.
+    pub(crate) fn extend_words(&mut self, words: &[u64]) {
+        for (index, word) in (self.words.len()..).zip(words) {
+            if index % WORDS_A_BLOCK == 0 {
+                self.members_before_block.push(self.len as u32);
+            }
+            self.len += word.count_ones() as usize;
+        }
+        self.words.extend_from_slice(words);
+    }
+
+    pub(crate) fn words(&self) -> &[u64] {
+        &self.words
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    #[inline]
+    pub(crate) fn contains(&self, event: EventId) -> bool {
+        self.words.get(event.index() / 64).is_some_and(|word| word >> (event.index() % 64) & 1 == 1)
+    }
+
+    /// How many members have an index below `index`.
+    pub(crate) fn rank(&self, index: usize) -> usize {
+        let Some(word) = self.words.get(index / 64) else { return self.len };
+        let block = index / 64 / WORDS_A_BLOCK;
+        let whole = &self.words[block * WORDS_A_BLOCK..index / 64];
+        let part = word & ((1 << (index % 64)) - 1);
+        let in_block = whole.iter().map(|word| word.count_ones()).sum::<u32>() + part.count_ones();
+        (self.members_before_block[block] + in_block) as usize
+    }
+
+    /// The member that has `rank` members before it.
+    pub(crate) fn nth(&self, rank: usize) -> Option<EventId> {
+        if rank >= self.len {
+            return None;
+        }
+        let block = self.members_before_block.partition_point(|&before| before as usize <= rank) - 1;
+        let skip = rank - self.members_before_block[block] as usize;
+        self.iter_in(block * WORDS_A_BLOCK * 64..usize::MAX).nth(skip)
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = EventId> + '_ {
+        self.iter_in(0..usize::MAX)
+    }
+
+    /// The members whose index is in `range`.
+    pub(crate) fn iter_in(&self, range: Range<usize>) -> impl Iterator<Item = EventId> + '_ {
+        let words = range.start / 64..range.end.div_ceil(64).min(self.words.len());
+        words
+            .flat_map(|at| {
+                let rest = |word: &u64| Some(word & (word - 1)).filter(|&word| word != 0);
+                std::iter::successors(Some(self.words[at]).filter(|&word| word != 0), rest)
+                    .map(move |word| at * 64 + word.trailing_zeros() as usize)
+            })
+            .filter(move |index| range.contains(index))
+            .map(EventId::new)
+    }
+}
+
+impl FromIterator<EventId> for EventSet {
+    fn from_iter<I: IntoIterator<Item = EventId>>(events: I) -> Self {
+        let mut words = Vec::new();
+        for index in events.into_iter().map(EventId::index) {
+            words.resize(words.len().max(index / 64 + 1), 0);
+            words[index / 64] |= 1 << (index % 64);
+        }
+        Self::from_words(&words)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::support::testing::seeded;
+
+    proptest! {
+        #![proptest_config(seeded(64))]
+        #[test]
+        fn rank_and_nth_agree_with_a_list(members in prop::collection::btree_set(0usize..5000, 0..200)) {
+            let list: Vec<EventId> = members.iter().copied().map(EventId::new).collect();
+            let set: EventSet = list.iter().copied().collect();
+            prop_assert_eq!(&set.iter().collect::<Vec<_>>(), &list);
+            for (rank, &event) in list.iter().enumerate() {
+                prop_assert_eq!(set.nth(rank), Some(event));
+                prop_assert_eq!((set.rank(event.index()), set.rank(event.index() + 1)), (rank, rank + 1));
+            }
+            prop_assert_eq!(set.nth(list.len()), None);
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! What all events of one sort have in common. A trace has thousands of kinds and millions of
+//! events, so anything that depends only on the kind is decided once a kind.
+
+use uuid::Uuid;
+
+use super::ProviderId;
+use crate::support::color::Rgb;
+
+/// The source of events: an ETW provider, a Chrome or Perfetto category, an LTTng provider.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Provider {
+    /// The GUID as text, where nothing names the provider.
+    pub(crate) name: String,
+    pub(crate) guid: Option<Uuid>,
+}
+
+/// What an event does, in terms that every format shares.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Role {
+    #[default]
+    Instant,
+    Begin,
+    End,
+    /// A whole slice in one event.
+    Complete,
+    Counter,
+    /// A context switch or a wake-up, which `Decoder::scheduling` reads.
+    Scheduling,
+    /// A CPU sample, which `Decoder::sampled_module` reads.
+    Sample,
+}
+
+pub(crate) const OPCODE_START: u8 = 1;
+pub(crate) const OPCODE_STOP: u8 = 2;
+
+/// ETW's levels, by number. Other formats map theirs onto these.
+pub(crate) const LEVEL_NAMES: [&str; 6] =
+    ["LogAlways", "Critical", "Error", "Warning", "Informational", "Verbose"];
+
+#[derive(Clone, Debug)]
+pub(crate) struct Kind {
+    pub(crate) provider: ProviderId,
+    name: Box<str>,
+    base_len: usize,
+    pub(crate) role: Role,
+    pub(crate) id: Option<u64>,
+    pub(crate) version: Option<u16>,
+    pub(crate) level: Option<u8>,
+    /// Formats without opcodes give their begins and ends `OPCODE_START` and `OPCODE_STOP`.
+    pub(crate) opcode: Option<u8>,
+    pub(crate) color: Option<Rgb>,
+    /// Set where no schema describes the payload: what would decode it.
+    pub(crate) undecoded: Option<&'static str>,
+}
+
+impl Kind {
+    pub(crate) fn new(provider: ProviderId, name: &str) -> Self {
+        Self {
+            provider,
+            name: name.into(),
+            base_len: name.len(),
+            role: Role::Instant,
+            id: None,
+            version: None,
+            level: None,
+            opcode: None,
+            color: None,
+            undecoded: None,
+        }
+    }
+
+    /// A kind named `base/opcode_name`, as in `Frame/win:Start`.
+    pub(crate) fn with_opcode_name(provider: ProviderId, base: &str, opcode_name: &str) -> Self {
+        Self { base_len: base.len(), ..Self::new(provider, &format!("{base}/{opcode_name}")) }
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(crate) fn base_name(&self) -> &str {
+        &self.name[..self.base_len]
+    }
+
+    /// The part of the name after the slash, else the usual name of the opcode.
+    pub(crate) fn opcode_name(&self) -> Option<&str> {
+        self.name.get(self.base_len + 1..).or(match self.opcode? {
+            0 => Some("win:Info"),
+            OPCODE_START => Some("win:Start"),
+            OPCODE_STOP => Some("win:Stop"),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn level_name(&self) -> Option<&'static str> {
+        LEVEL_NAMES.get(usize::from(self.level?)).copied()
+    }
+}

@@ -1,0 +1,121 @@
+//! Times and stretches of time.
+
+/// Nanoseconds. In a finished trace, times count from its earliest event and are never negative,
+/// so the difference of two cannot overflow; sums must saturate.
+pub(crate) type Nanos = i64;
+
+/// A stretch of time that includes both its ends.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Span {
+    pub(crate) start: Nanos,
+    pub(crate) end: Nanos,
+}
+
+impl Span {
+    pub(crate) const fn new(start: Nanos, end: Nanos) -> Self {
+        Self { start, end }
+    }
+
+    pub(crate) const fn at(time: Nanos) -> Self {
+        Self::new(time, time)
+    }
+
+    pub(crate) const fn duration(self) -> Nanos {
+        self.end.saturating_sub(self.start)
+    }
+
+    pub(crate) const fn contains(self, time: Nanos) -> bool {
+        self.start <= time && time <= self.end
+    }
+
+    pub(crate) const fn touches(self, other: Span) -> bool {
+        self.start <= other.end && other.start <= self.end
+    }
+
+    /// The part that both have, if they touch.
+    pub(crate) fn clip(self, other: Span) -> Option<Span> {
+        self.touches(other).then(|| Span::new(self.start.max(other.start), self.end.min(other.end)))
+    }
+
+    /// The smallest span that holds both.
+    pub(crate) fn hull(self, other: Span) -> Span {
+        Span::new(self.start.min(other.start), self.end.max(other.end))
+    }
+}
+
+/// A set of times, as spans in order that do not touch.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct SpanSet(Vec<Span>);
+
+impl SpanSet {
+    /// Adds a span that starts no earlier than any added before it.
+    pub(crate) fn push(&mut self, span: Span) {
+        match self.0.last_mut() {
+            Some(last) if span.start <= last.end => last.end = last.end.max(span.end),
+            _ => self.0.push(span),
+        }
+    }
+
+    pub(crate) fn spans(&self) -> &[Span] {
+        &self.0
+    }
+
+    pub(crate) fn total(&self) -> Nanos {
+        self.0.iter().fold(0, |sum, span| sum.saturating_add(span.duration()))
+    }
+
+    pub(crate) fn hull(&self) -> Option<Span> {
+        Some(self.0.first()?.hull(*self.0.last()?))
+    }
+
+    /// The parts of this set that lie in `span`.
+    pub(crate) fn within(&self, span: Span) -> impl Iterator<Item = Span> + '_ {
+        let first = self.0.partition_point(|own| own.end < span.start);
+        self.0[first..].iter().map_while(move |own| own.clip(span))
+    }
+
+    /// This set less `other`, without parts that have no length.
+    pub(crate) fn without(&self, other: &SpanSet) -> SpanSet {
+        let mut rest = SpanSet::default();
+        for &span in &self.0 {
+            let mut from = span.start;
+            for hole in other.within(span).chain([Span::at(span.end)]) {
+                if hole.start > from {
+                    rest.push(Span::new(from, hole.start));
+                }
+                from = hole.end;
+            }
+        }
+        rest
+    }
+}
+
+impl FromIterator<Span> for SpanSet {
+    fn from_iter<I: IntoIterator<Item = Span>>(spans: I) -> Self {
+        let mut sorted: Vec<Span> = spans.into_iter().collect();
+        sorted.sort_unstable();
+        let mut set = SpanSet::default();
+        sorted.into_iter().for_each(|span| set.push(span));
+        set
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn set(spans: &[(Nanos, Nanos)]) -> SpanSet {
+        spans.iter().map(|&(start, end)| Span::new(start, end)).collect()
+    }
+
+    #[test]
+    fn overlaps_count_once() {
+        assert_eq!(set(&[(5, 20), (0, 10), (6, 7), (30, 31)]).total(), 21);
+    }
+
+    #[test]
+    fn without_leaves_the_uncovered_parts() {
+        let rest = set(&[(0, 10), (20, 30)]).without(&set(&[(0, 2), (4, 4), (8, 22)]));
+        assert_eq!(rest, set(&[(2, 8), (22, 30)]));
+    }
+}

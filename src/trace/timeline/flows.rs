@@ -1,0 +1,59 @@
+//! Arrows between events, and the slices that their ends attach to.
+
+use super::Timeline;
+use crate::trace::{EventId, SliceId, Trace};
+
+/// Which slice one end of an arrow attaches to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Binding {
+    /// The slice that the event starts or ends, else the innermost one around it on its thread.
+    Enclosing,
+    /// The next slice to start on the event's thread.
+    Next,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct FlowEnd {
+    pub(crate) event: EventId,
+    pub(crate) slice: Option<SliceId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Flow {
+    pub(crate) from: FlowEnd,
+    pub(crate) to: FlowEnd,
+}
+
+pub(super) fn bind(trace: &Trace, timeline: &Timeline, links: &[[(EventId, Binding); 2]]) -> Vec<Flow> {
+    if links.is_empty() {
+        return Vec::new();
+    }
+    let mut own: Vec<Option<SliceId>> = vec![None; trace.len()];
+    let mut of_thread: Vec<Vec<SliceId>> = vec![Vec::new(); trace.catalog().threads().len()];
+    for (at, slice) in timeline.slices.iter().enumerate() {
+        let id = SliceId::new(at);
+        own[slice.end.unwrap_or(slice.begin).index()] = Some(id);
+        own[slice.begin.index()] = Some(id);
+        if let Some(slices) = of_thread.get_mut(slice.nest.index()) {
+            slices.push(id);
+        }
+    }
+    let attach = |(event, binding): (EventId, Binding)| {
+        let (time, slices) = (trace.time(event), &of_thread[trace.thread_of(event).index()]);
+        let slice = match binding {
+            Binding::Next => {
+                slices.get(slices.partition_point(|&id| timeline[id].span.start < time)).copied()
+            }
+            Binding::Enclosing => own[event.index()].or_else(|| {
+                let started = &slices[..slices.partition_point(|&id| timeline[id].span.start <= time)];
+                std::iter::successors(started.last().copied(), |&id| timeline[id].parent)
+                    .find(|&id| timeline[id].span.contains(time))
+            }),
+        };
+        FlowEnd { event, slice }
+    };
+    let mut flows: Vec<Flow> =
+        links.iter().map(|&[from, to]| Flow { from: attach(from), to: attach(to) }).collect();
+    flows.sort_by_key(|flow| (flow.from.event, flow.to.event));
+    flows
+}

@@ -1,0 +1,143 @@
+//! What events add up to: slices on tracks, counters, and flows between events.
+
+mod builder;
+mod flows;
+mod nesting;
+
+use std::ops::{Index, Range};
+
+pub(crate) use self::builder::{OpenSlice, TimelineBuilder, Unclosed};
+pub(crate) use self::flows::{Binding, Flow, FlowEnd};
+use super::{EventId, NameId, Nanos, NestId, ProcessId, ProviderId, SliceId, Span, ThreadId, Trace, TrackId};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Slice {
+    /// If it was never closed: no length (a marker), or up to the end of the trace.
+    pub(crate) span: Span,
+    /// Its duration less the union of the slices inside it.
+    pub(crate) self_ns: Nanos,
+    pub(crate) begin: EventId,
+    /// The event that closed it, which for a complete event is `begin`.
+    pub(crate) end: Option<EventId>,
+    pub(crate) name: NameId,
+    pub(crate) nest: NestId,
+    pub(crate) parent: Option<SliceId>,
+    pub(crate) depth: u32,
+}
+
+impl Slice {
+    /// `None` if it was never closed.
+    pub(crate) fn duration(&self) -> Option<Nanos> {
+        self.end.map(|_| self.span.duration())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct SliceName {
+    pub(crate) text: Box<str>,
+    pub(crate) provider: ProviderId,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Track {
+    Thread(ThreadId),
+    /// Async work, or any other row that is no thread's.
+    Named(ProcessId, Box<str>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Counter {
+    pub(crate) process: ProcessId,
+    pub(crate) name: Box<str>,
+    /// In time order.
+    pub(crate) samples: Vec<(EventId, f64)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Timeline {
+    /// By start; of those that start together, the outer ones first.
+    slices: Vec<Slice>,
+    /// Slices that a second event closed, in the order of those events.
+    by_end: Vec<SliceId>,
+    names: Vec<SliceName>,
+    /// The threads come first, each under its own index.
+    tracks: Vec<Track>,
+    track_of_nest: Vec<TrackId>,
+    /// Instants that belong on a named track, in time order.
+    placed_instants: Vec<(EventId, TrackId)>,
+    counters: Vec<Counter>,
+    flows: Vec<Flow>,
+    end: Nanos,
+}
+
+impl Timeline {
+    pub(crate) fn slices(&self) -> &[Slice] {
+        &self.slices
+    }
+
+    pub(crate) fn names(&self) -> &[SliceName] {
+        &self.names
+    }
+
+    pub(crate) fn tracks(&self) -> &[Track] {
+        &self.tracks
+    }
+
+    pub(crate) fn track_of(&self, slice: &Slice) -> TrackId {
+        self.track_of_nest[slice.nest.index()]
+    }
+
+    pub(crate) fn placed_instants(&self) -> &[(EventId, TrackId)] {
+        &self.placed_instants
+    }
+
+    pub(crate) fn counters(&self) -> &[Counter] {
+        &self.counters
+    }
+
+    /// In the order of the events that they leave.
+    pub(crate) fn flows(&self) -> &[Flow] {
+        &self.flows
+    }
+
+    /// The whole trace, with slices that outlast its last event.
+    pub(crate) fn span(&self) -> Span {
+        Span::new(0, self.end)
+    }
+
+    /// The indexes of the slices that start in `span`.
+    pub(crate) fn starting_in(&self, span: Span) -> Range<usize> {
+        let first = self.slices.partition_point(|slice| slice.span.start < span.start);
+        first..first + self.slices[first..].partition_point(|slice| slice.span.start <= span.end)
+    }
+
+    /// The slice that an event starts, else the one that it ends.
+    pub(crate) fn slice_of(&self, trace: &Trace, event: EventId) -> Option<SliceId> {
+        let mut starting = self.starting_in(Span::at(trace.time(event)));
+        // Slices that start together are mostly in the order of their events.
+        let guess = self.slices[starting.clone()].binary_search_by_key(&event, |slice| slice.begin);
+        let guess = guess.ok().map(|offset| starting.start + offset);
+        let started = guess.or_else(|| starting.find(|&at| self.slices[at].begin == event));
+        started.map(SliceId::new).or_else(|| {
+            let at = self.by_end.binary_search_by_key(&Some(event), |&id| self[id].end).ok()?;
+            Some(self.by_end[at])
+        })
+    }
+}
+
+impl Index<SliceId> for Timeline {
+    type Output = Slice;
+
+    #[inline]
+    fn index(&self, id: SliceId) -> &Slice {
+        &self.slices[id.index()]
+    }
+}
+
+impl Index<NameId> for Timeline {
+    type Output = SliceName;
+
+    fn index(&self, id: NameId) -> &SliceName {
+        &self.names[id.index()]
+    }
+}

@@ -1,0 +1,191 @@
+//! One value of a payload, and how it reads as text and as JSON.
+
+use std::fmt::{self, Write};
+
+use serde::{Serialize, Serializer};
+
+use super::Fields;
+use crate::support::text::equal_ignoring_case;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Value<'a> {
+    Null,
+    Bool(bool),
+    Int(i64),
+    UInt(u64),
+    /// An integer that people read in hexadecimal: a pointer, a mask, an HRESULT.
+    Hex(u64),
+    Float(f64),
+    Float32(f32),
+    Text(&'a str),
+    Bytes(&'a [u8]),
+    /// A number with the name that an enum or a bit map gives it.
+    Labelled(i128, &'a str),
+    List(Children<'a>),
+    Struct(Children<'a>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Field<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) value: Value<'a>,
+}
+
+/// The fields of a payload or a struct, or the items of a list.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Children<'a> {
+    fields: &'a Fields,
+    next: usize,
+    end: usize,
+}
+
+impl<'a> Iterator for Children<'a> {
+    type Item = Field<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Field<'a>> {
+        (self.next < self.end).then(|| {
+            let field;
+            (field, self.next) = self.fields.field_at(self.next);
+            field
+        })
+    }
+}
+
+impl<'a> Children<'a> {
+    pub(super) fn new(fields: &'a Fields, next: usize, end: usize) -> Self {
+        Self { fields, next, end }
+    }
+
+    pub(super) fn find_path(self, path: &str) -> Option<Value<'a>> {
+        let named = |name: &str| {
+            let by_name = self.filter(|field| equal_ignoring_case(field.name, name)).last();
+            let by_index = || self.filter(|item| item.name.is_empty()).nth(name.parse().ok()?);
+            by_name.or_else(by_index).map(|field| field.value)
+        };
+        // A name may hold dots itself, so every dot is tried as the step down.
+        named(path).or_else(|| {
+            path.match_indices('.')
+                .find_map(|(dot, _)| named(&path[..dot])?.members()?.find_path(&path[dot + 1..]))
+        })
+    }
+
+    pub(super) fn write_text(self, out: &mut String) {
+        for (index, field) in self.enumerate() {
+            if index > 0 {
+                out.push_str(", ");
+            }
+            if !field.name.is_empty() {
+                out.push_str(field.name);
+                out.push('=');
+            }
+            field.value.write_text(out);
+        }
+    }
+}
+
+impl<'a> Value<'a> {
+    pub(crate) fn as_integer(self) -> Option<i128> {
+        match self {
+            Self::Int(value) => Some(value.into()),
+            Self::UInt(value) | Self::Hex(value) => Some(value.into()),
+            Self::Labelled(value, _) => Some(value),
+            Self::Bool(value) => Some(value.into()),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn as_float(self) -> Option<f64> {
+        match self {
+            Self::Float(value) => Some(value),
+            Self::Float32(value) => Some(value.into()),
+            _ => self.as_integer().map(|value| value as f64),
+        }
+    }
+
+    pub(crate) fn as_text(self) -> Option<&'a str> {
+        match self {
+            Self::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn members(self) -> Option<Children<'a>> {
+        match self {
+            Self::List(members) | Self::Struct(members) => Some(members),
+            _ => None,
+        }
+    }
+
+    /// Appends the value as people read it.
+    pub(crate) fn write_text(self, out: &mut String) {
+        let mut digits = itoa::Buffer::new();
+        match self {
+            Self::Null => out.push_str("null"),
+            Self::Bool(value) => out.push_str(if value { "true" } else { "false" }),
+            Self::Int(value) => out.push_str(digits.format(value)),
+            Self::UInt(value) => out.push_str(digits.format(value)),
+            Self::Hex(value) => {
+                out.push_str("0x");
+                let nibbles = (value | 1).ilog2() / 4 + 1;
+                out.extend((0..nibbles).rev().map(|place| hex_digit((value >> (4 * place)) as u8)));
+            }
+            Self::Float(value) => write_float(value, value.abs(), out),
+            Self::Float32(value) => write_float(value, value.abs().into(), out),
+            Self::Text(text) => out.push_str(text),
+            Self::Bytes(bytes) => {
+                out.extend(bytes.iter().flat_map(|byte| [hex_digit(byte >> 4), hex_digit(*byte)]));
+            }
+            Self::Labelled(value, label) => out.extend([digits.format(value), " (", label, ")"]),
+            Self::List(members) | Self::Struct(members) => {
+                let (open, close) = if matches!(self, Self::List(_)) { ('[', ']') } else { ('{', '}') };
+                out.push(open);
+                members.write_text(out);
+                out.push(close);
+            }
+        }
+    }
+}
+
+fn hex_digit(low_nibble: u8) -> char {
+    char::from(b"0123456789abcdef"[usize::from(low_nibble & 15)])
+}
+
+fn write_float(value: impl fmt::Display + fmt::LowerExp, size: f64, out: &mut String) {
+    let plain = size == 0.0 || (1e-7..1e16).contains(&size);
+    // Writing to a `String` cannot fail.
+    let _ = if plain { write!(out, "{value}") } else { write!(out, "{value:e}") };
+}
+
+impl fmt::Display for Value<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = String::new();
+        self.write_text(&mut text);
+        f.pad(&text)
+    }
+}
+
+impl Serialize for Value<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Null => serializer.serialize_none(),
+            Self::Bool(value) => serializer.serialize_bool(value),
+            Self::Int(value) => serializer.serialize_i64(value),
+            Self::UInt(value) | Self::Hex(value) => serializer.serialize_u64(value),
+            Self::Labelled(value, _) => serializer.serialize_i128(value),
+            Self::Float(value) if value.is_finite() => serializer.serialize_f64(value),
+            Self::Float32(value) if value.is_finite() => serializer.serialize_f32(value),
+            Self::Text(text) => serializer.serialize_str(text),
+            Self::List(items) => serializer.collect_seq(items.map(|item| item.value)),
+            Self::Struct(fields) => serializer.collect_map(fields.map(|field| (field.name, field.value))),
+            // JSON has no NaN, infinity or bytes.
+            Self::Float(_) | Self::Float32(_) | Self::Bytes(_) => serializer.collect_str(self),
+        }
+    }
+}
+
+impl Serialize for Fields {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Value::Struct(self.iter()).serialize(serializer)
+    }
+}
