@@ -8,6 +8,8 @@
 //! ```
 #![allow(dead_code, unused_imports)]
 
+mod demo;
+
 mod formats;
 
 mod query;
