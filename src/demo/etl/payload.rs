@@ -8,6 +8,11 @@ use uuid::Uuid;
 pub(crate) struct Payload(Vec<u8>);
 
 impl Payload {
+    /// Empty, with room for a usual record, so that it is built without growing.
+    pub(crate) fn with_usual_room() -> Self {
+        Self(Vec::with_capacity(128))
+    }
+
     pub(crate) fn bytes(mut self, bytes: &[u8]) -> Self {
         self.0.extend_from_slice(bytes);
         self
@@ -98,10 +103,11 @@ pub(crate) struct Fields {
 
 impl Fields {
     pub(crate) fn of(event_name: &str) -> Self {
-        // Room for a usual event, so that it is built without growing.
-        let roomy = || Payload(Vec::with_capacity(128));
         let (size, tags) = (0, 0);
-        Self { metadata: roomy().u16(size).u8(tags).astr(event_name).store_len_at(0), values: roomy() }
+        Self {
+            metadata: Payload::with_usual_room().u16(size).u8(tags).astr(event_name).store_len_at(0),
+            values: Payload::with_usual_room(),
+        }
     }
 
     /// A field of any type. `types` is the in-type byte and what follows it in the metadata.

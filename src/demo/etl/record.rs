@@ -155,7 +155,7 @@ impl Logged {
 impl Record for Logged {
     fn encode(&self, origin: Origin, out: Payload) -> Payload {
         let &Self { provider, level, opcode, activity, ref fields } = self;
-        let traits = Payload::default().u16(0).astr(provider.name).store_len_at(0);
+        let traits = Payload::with_usual_room().u16(0).astr(provider.name).store_len_at(0);
         let event = Event {
             provider: provider.guid,
             descriptor: Descriptor { channel: TRACELOGGING_CHANNEL, level, opcode, ..Descriptor::default() },
@@ -165,5 +165,12 @@ impl Record for Logged {
             payload: &fields.values,
         };
         event.encode(origin, out)
+    }
+}
+
+/// A record that is encoded already.
+impl Record for Payload {
+    fn encode(&self, _: Origin, out: Payload) -> Payload {
+        out.bytes(self)
     }
 }
