@@ -126,12 +126,12 @@ impl App {
         for module in [EXE, NTDLL] {
             self.map(ui, module);
         }
-        ui.work(NTDLL, 4_200);
+        ui.work(NTDLL, 9_200);
         for module in modules::IMPORTS {
             self.load(ui, module);
         }
         ui.preempted(SCANNER_TID, 5_300);
-        ui.span(APP, Fields::of("InitializeEngine").u32("brushes", 48), |ui| ui.work(ENGINE, 16_500));
+        ui.span(APP, Fields::of("InitializeEngine").u32("brushes", 48), |ui| ui.work(ENGINE, 34_000));
         let fallback = Fields::of("PenNotFound").wstr("fallback", "mouse").bool("pressure", false);
         ui.log(APP, WARNING, fallback);
         for (class, module) in [

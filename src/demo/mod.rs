@@ -34,8 +34,8 @@ const PROCESSORS: u16 = 8;
 const FIRST_CLICK: u64 = START_TICKS + 40 * MILLISECOND;
 const BETWEEN_CLICKS: u64 = 110 * MILLISECOND;
 /// How long the background work goes on after the last click, at least.
-const AFTER_LAST_CLICK: u64 = 950 * MILLISECOND;
-const FEWEST_BACKGROUND_EVENTS: u64 = 500;
+const AFTER_LAST_CLICK: u64 = 1_000 * MILLISECOND;
+const FEWEST_BACKGROUND_EVENTS: u64 = 900;
 
 /// A synthetic recording. Equal scenarios give equal bytes, on every OS.
 #[derive(Clone, Debug)]

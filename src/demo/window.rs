@@ -51,7 +51,7 @@ pub(super) fn open(app: &App, mut ui: Thread, mut render: Thread, mut worker: Th
 fn initialize(app: &App, ui: &mut Thread) {
     xaml::INITIALIZE_CORE.run(ui, |ui| {
         xaml::CORE_SERVICES_CREATE.run(ui, |ui| {
-            ui.work(XAML_CORE, 5_200);
+            ui.work(XAML_CORE, 12_500);
             app.load(ui, DWRITE);
         });
         xaml::INITIALIZE_METADATA_STORE.run(ui, |ui| ui.work(XAML_CORE, 3_100));
@@ -74,7 +74,7 @@ fn create_device(app: &App, render: &mut Thread) {
 fn load_pages(app: &App, ui: &mut Thread, worker: &mut Thread) {
     load_page(ui, "App.xaml", 0..12, 4_500, |ui| {
         app.activate_class(ui, "Microsoft.UI.Xaml.Controls.XamlControlsResources", CONTROLS);
-        parse(ui, "Themes/Brushes.xaml", 12..40, 6_800, |_| ());
+        parse(ui, "Themes/Brushes.xaml", 12..40, 11_800, |_| ());
     });
     xaml::EVENT_CALLBACK.run_with(ui, [&text("OnLaunched"), &[]], |ui| {
         // The UI thread has nothing to do until the worker has the settings.
@@ -88,11 +88,11 @@ fn load_pages(app: &App, ui: &mut Thread, worker: &mut Thread) {
             app.load(ui, INPUT);
             ui.work(USER32, 2_400);
         });
-        load_page(ui, "MainWindow.xaml", 40..100, 9_500, |ui| {
-            load_page(ui, "Controls/Toolbar.xaml", 100..136, 5_400, |_| ());
+        load_page(ui, "MainWindow.xaml", 40..100, 19_000, |ui| {
+            load_page(ui, "Controls/Toolbar.xaml", 100..136, 9_400, |_| ());
         });
         ui.preempted(SCANNER_TID, 3_200);
-        load_page(ui, "Views/GalleryPage.xaml", 136..220, 31_000 * app.slowdown, |_| ());
+        load_page(ui, "Views/GalleryPage.xaml", 136..220, 46_000 * app.slowdown, |_| ());
         xaml::PUT_ROOT_VISUAL.run(ui, |ui| ui.work(XAML_CORE, 1_300));
         xaml::SHOW_WINDOW.run(ui, |ui| ui.wait(Wait::LpcReply, 3_600));
     });
@@ -204,7 +204,7 @@ fn measure(ui: &mut Thread, control: u64) {
             xaml::GET_BUILT_IN_STYLE.run_with(ui, [&[], &class], |ui| ui.work(XAML_CORE, 1_100));
         }
         let template = element(root, &[]).bytes(&class);
-        xaml::APPLY_TEMPLATE.run_with(ui, [&template, &[]], |ui| ui.work(CONTROLS, 380 + control % 7 * 60));
+        xaml::APPLY_TEMPLATE.run_with(ui, [&template, &[]], |ui| ui.work(CONTROLS, 650 + control % 7 * 110));
         for [available, desired] in parts.map(sizes) {
             xaml::MEASURE_ELEMENT.run_with(ui, [&available, &desired], |ui| ui.work(DWRITE, 60));
         }
