@@ -3,6 +3,7 @@
 
 mod chunk_cache;
 mod detect;
+mod etl;
 mod input;
 mod unpack;
 

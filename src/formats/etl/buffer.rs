@@ -1,0 +1,137 @@
+//! A file is a chain of buffers, each holding the records of one processor, perhaps compressed.
+
+use std::io;
+
+use super::bytes::{i64_at, u16_at, u32_at};
+use super::xpress;
+use crate::formats::Input;
+
+pub(super) const BUFFER_HEADER_LEN: usize = 72;
+/// Windows allows 16 MiB.
+pub(super) const MAX_BUFFER_LEN: usize = 64 << 20;
+/// How many times its stored size a compressed buffer may expand to. Real ones stay below 50.
+pub(super) const MAX_EXPANSION: usize = 1_000;
+
+const FLAGS_LOSS: u16 = 0x02 | 0x04;
+const FLAG_WIDE_PROCESSOR: u16 = 0x20;
+const FLAG_COMPRESSED: u16 = 0x40;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Buffer {
+    pub(super) offset: u64,
+    /// Its length in the file. This and `filled` include the header.
+    pub(super) stored: usize,
+    /// The length in use, once expanded.
+    pub(super) filled: usize,
+    /// When it was written out, in ticks; 0 if not known.
+    pub(super) flushed: i64,
+    pub(super) cpu: u16,
+    flags: u16,
+}
+
+/// Memory that one reader reuses for every buffer.
+#[derive(Default)]
+pub(super) struct Scratch {
+    stored: Vec<u8>,
+    expanded: Vec<u8>,
+}
+
+pub(super) struct Contents<'a> {
+    /// As much of the buffer's records as could be had.
+    pub(super) records: &'a [u8],
+    /// The length of compressed data after the last of them.
+    pub(super) unread: usize,
+}
+
+impl Buffer {
+    /// The buffer whose header starts `bytes`, if its sizes are possible.
+    #[inline]
+    pub(super) fn parse(bytes: &[u8], offset: u64) -> Option<Self> {
+        let header = bytes.first_chunk::<BUFFER_HEADER_LEN>()?;
+        let flags = u16_at(header, 52)?;
+        let buffer = Self {
+            offset,
+            stored: u32_at(header, 0)? as usize,
+            filled: u32_at(header, 48)? as usize,
+            flushed: i64_at(header, 16)?,
+            cpu: if flags & FLAG_WIDE_PROCESSOR == 0 { header[40].into() } else { u16_at(header, 40)? },
+            flags,
+        };
+        (BUFFER_HEADER_LEN..=MAX_BUFFER_LEN).contains(&buffer.filled).then_some(buffer)
+    }
+
+    pub(super) fn is_compressed(&self) -> bool {
+        self.flags & FLAG_COMPRESSED != 0
+    }
+
+    /// Whether the logger dropped events or buffers before it wrote this one.
+    pub(super) fn follows_loss(&self) -> bool {
+        self.flags & FLAGS_LOSS != 0
+    }
+
+    pub(super) fn end(&self) -> u64 {
+        self.offset + self.stored as u64
+    }
+
+    /// The length that its records should have.
+    pub(super) fn records_len(&self) -> usize {
+        self.filled - BUFFER_HEADER_LEN
+    }
+
+    pub(super) fn expands_too_far(&self) -> bool {
+        self.is_compressed() && self.filled / MAX_EXPANSION > self.stored
+    }
+
+    pub(super) fn read<'a>(&self, input: &'a Input, scratch: &'a mut Scratch) -> io::Result<Contents<'a>> {
+        let start = self.offset + BUFFER_HEADER_LEN as u64;
+        let stored_len = self.stored.saturating_sub(BUFFER_HEADER_LEN);
+        if !self.is_compressed() {
+            let records = input.read(start, stored_len.min(self.records_len()), &mut scratch.stored)?;
+            return Ok(Contents { records, unread: 0 });
+        }
+        let packed = input.read(start, stored_len, &mut scratch.stored)?;
+        let len = self.records_len().min(self.stored.saturating_mul(MAX_EXPANSION));
+        let expanded = xpress::expand(packed, len, &mut scratch.expanded);
+        Ok(Contents { records: expanded.bytes, unread: expanded.unread })
+    }
+
+    /// As `read`, into a vector of their own.
+    pub(super) fn read_records(&self, input: &Input) -> io::Result<Vec<u8>> {
+        let mut scratch = Scratch::default();
+        let len = self.read(input, &mut scratch)?.records.len();
+        let mut records = match input {
+            _ if self.is_compressed() => scratch.expanded,
+            Input::File { .. } => scratch.stored,
+            Input::Memory(_) => input.read_vec(self.offset + BUFFER_HEADER_LEN as u64, len)?,
+        };
+        records.truncate(len);
+        Ok(records)
+    }
+}
+
+/// Where a record is: its buffer's number, and its offset among that buffer's records. Offsets are
+/// multiples of 8, which leaves a bit to say that the record has an activity id.
+#[derive(Clone, Copy)]
+pub(super) struct Locator(pub(super) u64);
+
+impl Locator {
+    #[inline]
+    pub(super) fn new(buffer: usize, offset: usize, has_activity: bool) -> Self {
+        Self((buffer as u64) << 32 | offset as u64 | u64::from(has_activity))
+    }
+
+    #[inline]
+    pub(super) fn buffer(self) -> usize {
+        (self.0 >> 32) as usize
+    }
+
+    #[inline]
+    pub(super) fn offset(self) -> usize {
+        (self.0 as u32 & !7) as usize
+    }
+
+    #[inline]
+    pub(super) fn has_activity(self) -> bool {
+        self.0 & 1 != 0
+    }
+}

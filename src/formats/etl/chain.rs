@@ -1,0 +1,142 @@
+//! Follows the chain of buffers through a file, and picks it up again after damage.
+//!
+//! Nothing but a buffer's own size says where the next one is. So a size is believed only if it leads
+//! to another header or to the end of the file; otherwise the next buffer is searched for.
+
+use std::io;
+use std::ops::Range;
+
+use super::buffer::{BUFFER_HEADER_LEN, Buffer, MAX_BUFFER_LEN};
+use super::record::has_record_mark;
+use super::xpress;
+use crate::formats::Input;
+
+/// Enough for a buffer's header and the mark of its first record, compressed or not.
+const PROBE_LEN: usize = BUFFER_HEADER_LEN + 16;
+const SEARCH_WINDOW: usize = 16 * 1024;
+
+/// A buffer, and what is wrong between it and the next.
+#[derive(Clone, Debug)]
+pub(super) struct Link {
+    pub(super) number: usize,
+    pub(super) buffer: Buffer,
+    pub(super) fault: Option<ChainFault>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum ChainFault {
+    /// The buffer's size was wrong, and has been put right.
+    WrongSize,
+    /// Bytes that are no buffer follow it.
+    Skipped(Range<u64>),
+    /// Only zeros follow it, as in a file that was made larger ahead of need.
+    Zeros(Range<u64>),
+    /// The file ends in this buffer or in the next one's header.
+    Cut,
+}
+
+pub(super) struct Chain<'a> {
+    input: &'a Input,
+    /// The size of a plain buffer, and the most that a compressed one holds.
+    usual_size: usize,
+    next: Option<Buffer>,
+    count: usize,
+    scratch: Vec<u8>,
+    expanded: Vec<u8>,
+}
+
+impl<'a> Chain<'a> {
+    pub(super) fn new(input: &'a Input, first: Buffer, declared_size: usize) -> Self {
+        let is_sane = (first.filled..=MAX_BUFFER_LEN).contains(&declared_size);
+        let usual_size = if is_sane { declared_size } else { first.stored };
+        Self { input, usual_size, next: Some(first), count: 0, scratch: Vec::new(), expanded: Vec::new() }
+    }
+
+    /// Finds the buffer after this one, and corrects this one's size if need be.
+    fn step(&mut self, buffer: &mut Buffer) -> io::Result<Option<ChainFault>> {
+        let file_end = self.input.len();
+        let least =
+            if buffer.is_compressed() { BUFFER_HEADER_LEN } else { buffer.filled.min(self.usual_size) };
+        let is_possible = (least..=MAX_BUFFER_LEN).contains(&buffer.stored);
+        // A plain buffer that is larger than usual may have swallowed its neighbour.
+        if is_possible && (buffer.is_compressed() || buffer.stored <= self.usual_size) {
+            self.next = self.buffer_at(buffer.end())?;
+            if self.next.is_some() || buffer.end() == file_end {
+                return Ok(None);
+            }
+        }
+        let claimed_end = buffer.end();
+        let (next, last_data) = self.search(buffer.offset + least as u64)?;
+        self.next = next;
+        let next_offset = next.map_or(file_end, |next| next.offset);
+        let room = (next_offset - buffer.offset).min(MAX_BUFFER_LEN as u64) as usize;
+        Ok(if next_offset == claimed_end {
+            None
+        } else if next.is_none() && is_possible && file_end < claimed_end + BUFFER_HEADER_LEN as u64 {
+            buffer.stored = buffer.stored.min(room);
+            Some(ChainFault::Cut)
+        } else if next_offset < claimed_end || !is_possible || room == self.usual_size {
+            buffer.stored = if buffer.is_compressed() { room } else { room.min(self.usual_size) };
+            let rest = buffer.end()..next_offset;
+            Some(if rest.is_empty() { ChainFault::WrongSize } else { ChainFault::Skipped(rest) })
+        } else if next.is_none() && last_data <= claimed_end {
+            Some(ChainFault::Zeros(claimed_end..file_end))
+        } else {
+            Some(ChainFault::Skipped(claimed_end..next_offset))
+        })
+    }
+
+    /// The buffer at a place where one is expected.
+    fn buffer_at(&mut self, offset: u64) -> io::Result<Option<Buffer>> {
+        let probe = self.input.read(offset, PROBE_LEN, &mut self.scratch)?;
+        let is_usual = |buffer: &Buffer| buffer.stored == self.usual_size && buffer.filled <= buffer.stored;
+        Ok(Buffer::parse(probe, offset).filter(|buffer| {
+            let is_cut_or_empty = probe.len() < PROBE_LEN || buffer.records_len() == 0;
+            is_usual(buffer) || is_cut_or_empty || starts_with_record(buffer, probe, &mut self.expanded)
+        }))
+    }
+
+    /// The first buffer from `from` on, and the end of the last byte before it that is not zero.
+    /// Payloads are searched too, so this asks more of a header than `buffer_at` does.
+    fn search(&mut self, mut from: u64) -> io::Result<(Option<Buffer>, u64)> {
+        let mut last_data = from;
+        while from < self.input.len() {
+            let window = self.input.read(from, SEARCH_WINDOW + PROBE_LEN, &mut self.scratch)?;
+            if let Some(last) = window.iter().rposition(|&byte| byte != 0) {
+                last_data = from + last as u64 + 1;
+                for at in 0..SEARCH_WINDOW.min(last) {
+                    let probe = &window[at..window.len().min(at + PROBE_LEN)];
+                    let found = Buffer::parse(probe, from + at as u64).filter(|buffer| {
+                        has_likely_sizes(buffer, self.usual_size)
+                            && starts_with_record(buffer, probe, &mut self.expanded)
+                    });
+                    if found.is_some() {
+                        return Ok((found, last_data));
+                    }
+                }
+            }
+            from += SEARCH_WINDOW as u64;
+        }
+        Ok((None, last_data))
+    }
+}
+
+fn has_likely_sizes(buffer: &Buffer, usual_size: usize) -> bool {
+    let stored = if buffer.is_compressed() { PROBE_LEN..=2 * usual_size } else { usual_size..=usual_size };
+    stored.contains(&buffer.stored) && (PROBE_LEN..=usual_size).contains(&buffer.filled)
+}
+
+fn starts_with_record(buffer: &Buffer, probe: &[u8], scratch: &mut Vec<u8>) -> bool {
+    let body = &probe[BUFFER_HEADER_LEN..];
+    has_record_mark(if buffer.is_compressed() { xpress::expand(body, 4, scratch).bytes } else { body })
+}
+
+impl Iterator for Chain<'_> {
+    type Item = io::Result<Link>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let mut buffer = self.next.take()?;
+        self.count += 1;
+        Some(self.step(&mut buffer).map(|fault| Link { number: self.count - 1, buffer, fault }))
+    }
+}

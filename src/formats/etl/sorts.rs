@@ -1,0 +1,121 @@
+//! Tells records of one sort from those of another while the file is read, before any schema is
+//! known. Each sort becomes one kind of the trace.
+
+use foldhash::HashMap;
+use uuid::Uuid;
+
+use super::bytes::{Cursor, Encoding, u64_at};
+use super::record::{Descriptor, Family, Record, item};
+use super::schema::{EventKey, Purpose, Selector, builtin};
+
+const CACHE_BITS: u32 = 12;
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct SortKey {
+    pub(super) descriptor: Descriptor,
+    /// TraceLogging events of one name can have different fields, and all may have the id 0.
+    pub(super) metadata: Vec<u8>,
+}
+
+#[derive(Clone)]
+pub(super) struct Sort {
+    pub(super) key: SortKey,
+    /// What its schema is filed under, if it can have one outside itself.
+    pub(super) event: Option<EventKey>,
+    pub(super) purpose: Purpose,
+    /// As the first record of this sort gave it.
+    pub(super) provider_name: Option<String>,
+    /// Where the payload names a process and a thread, for headers that don't.
+    pub(super) pid_offset: Option<usize>,
+    pub(super) tid_offset: Option<usize>,
+}
+
+impl Sort {
+    fn new(key: SortKey, record: &Record<'_>) -> Self {
+        let Descriptor { guid, id, version, opcode, family, pointer_size, .. } = key.descriptor;
+        let provider = Uuid::from_bytes_le(guid);
+        let event = match family {
+            Family::Kernel => builtin::kernel_event(id, opcode),
+            Family::Classic => Some(EventKey { provider, selector: Selector::Opcode(opcode) }),
+            Family::Event if key.metadata.is_empty() => {
+                Some(EventKey { provider, selector: Selector::Id(id) })
+            }
+            _ => None,
+        };
+        let known = event.and_then(|event| builtin::library().nearest(event, version));
+        let offset = |names| known?.layout.offset_of(names, pointer_size.into());
+        let traits = record.item(item::PROVIDER_TRAITS).and_then(|traits| traits.get(2..));
+        Self {
+            event,
+            purpose: event.map_or(Purpose::Other, |event| Purpose::of(event, known)),
+            provider_name: traits.and_then(|traits| Cursor(traits).string(Encoding::Narrow)),
+            pid_offset: offset(builtin::PID_FIELDS),
+            tid_offset: offset(builtin::TID_FIELDS),
+            key,
+        }
+    }
+}
+
+/// One worker's sorts, numbered as it meets them.
+pub(super) struct SortTable {
+    sorts: Vec<Sort>,
+    numbers: HashMap<SortKey, u32>,
+    /// The number last found under each short hash. A hit costs one comparison.
+    recent: Vec<u32>,
+    wanted: SortKey,
+}
+
+impl Default for SortTable {
+    fn default() -> Self {
+        let recent = vec![0; 1 << CACHE_BITS];
+        Self { sorts: Vec::new(), numbers: HashMap::default(), recent, wanted: SortKey::default() }
+    }
+}
+
+impl SortTable {
+    pub(super) fn all(&self) -> &[Sort] {
+        &self.sorts
+    }
+
+    #[inline(always)]
+    pub(super) fn find(&mut self, record: &Record<'_>) -> (usize, &Sort) {
+        let slot = short_hash(&record.descriptor, record.metadata);
+        let is_hit = self.sorts.get(self.recent[slot] as usize).is_some_and(|Sort { key, .. }| {
+            key.descriptor == record.descriptor
+                && key.metadata.len() == record.metadata.len()
+                && (key.metadata.is_empty() || key.metadata == record.metadata)
+        });
+        if !is_hit {
+            self.recent[slot] = self.find_or_add(*record);
+        }
+        let number = self.recent[slot] as usize;
+        (number, &self.sorts[number])
+    }
+
+    #[cold]
+    fn find_or_add(&mut self, record: Record<'_>) -> u32 {
+        self.wanted.descriptor = record.descriptor;
+        record.metadata.clone_into(&mut self.wanted.metadata);
+        self.numbers.get(&self.wanted).copied().unwrap_or_else(|| {
+            let number = self.sorts.len() as u32;
+            self.numbers.insert(self.wanted.clone(), number);
+            self.sorts.push(Sort::new(self.wanted.clone(), &record));
+            number
+        })
+    }
+}
+
+/// Of the metadata, only the length, the start of the name and the end of the last field count.
+#[inline(always)]
+fn short_hash(descriptor: &Descriptor, metadata: &[u8]) -> usize {
+    let Descriptor { guid, id, version, level, opcode, pointer_size, .. } = *descriptor;
+    let word = |bytes: &[u8], at: usize| u64_at(bytes, at).unwrap_or(0);
+    let numbers = u64::from(id)
+        | u64::from(opcode) << 16
+        | u64::from(level ^ pointer_size << 3) << 24
+        | u64::from(version) << 32;
+    let text = word(metadata, 0) ^ word(metadata, 8).rotate_left(13);
+    let tail = word(metadata, metadata.len().saturating_sub(8)).rotate_left(29);
+    ((word(&guid, 0) ^ numbers ^ text ^ tail).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CACHE_BITS))
+        as usize
+}
