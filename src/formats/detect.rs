@@ -81,3 +81,48 @@ fn looks_like(head: &[u8]) -> &'static str {
         "this looks like plain text"
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::formats::open_bytes;
+
+    fn refusal(file: &[u8]) -> String {
+        open_bytes(file.to_vec(), &LoadOptions::default()).err().expect("a refusal").to_string()
+    }
+
+    #[test]
+    fn a_foreign_file_is_told_what_it_looks_like_and_what_would_do() {
+        let tar = [&b"trace.etl"[..], &[0; 248], b"ustar"].concat();
+        let cases: [(&[u8], &str); 11] = [
+            (b"", "the file is empty"),
+            (&[0; 4_096], "nothing but zeros"),
+            (b"ElfFile\0\0\0", "Windows event log"),
+            (b"MZ\x90\0", "Windows program"),
+            (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+            (&tar, "tar archive"),
+            (b"\x01\x02\x03\xff", "binary data"),
+            (b"<InstrumentationManifest><RegionRoot/>", "--regions"),
+            (b"<instrumentationManifest>", "--manifest"),
+            (b"\r\n<!DOCTYPE html><title>Not found</title>", "XML or HTML"),
+            ("time,name\r\n1,café\r\n".as_bytes(), "plain text"),
+        ];
+        for (file, expected) in cases {
+            let message = refusal(file);
+            assert!(message.contains(expected) && message.ends_with(SUPPORTED), "{expected}: {message}");
+        }
+    }
+
+    #[test]
+    fn text_is_recognised_in_utf16() {
+        let file: Vec<u8> = "\u{feff}<RegionRoot/>".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert!(refusal(&file).contains("--regions"));
+    }
+
+    #[test]
+    fn a_folder_with_no_trace_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let opened = crate::formats::open(folder.path(), &LoadOptions::default(), &Progress::default());
+        assert!(opened.err().expect("a refusal").to_string().contains("folder"));
+    }
+}

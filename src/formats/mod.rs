@@ -54,10 +54,10 @@ pub(crate) fn open_bytes(bytes: Vec<u8>, options: &LoadOptions) -> Result<Trace,
 }
 
 fn load(input: Input, options: &LoadOptions, progress: &Progress) -> Result<Trace, LoadError> {
-    let (input, damage) = unpack::unwrap(input, progress)?;
+    let (input, caveats) = unpack::unwrap(input, progress)?;
     let trace = (detect::format_of(&input)?.load)(input, options, progress)?;
-    if let Some(message) = damage {
-        trace.diagnostics().report("archive_damaged", 1, 0, move |_| message.clone());
+    for unpack::Caveat { kind, message } in caveats {
+        trace.diagnostics().report(kind, 1, 0, move |_| message.clone());
     }
     Ok(trace)
 }

@@ -1,12 +1,14 @@
 //! Turns what can't be read at any offset (gzip, zstd, zip, a pipe) into an `Input`: in memory when
 //! small, else in a temporary file without a name. Names in an archive never reach the disk.
 
+#[cfg(test)]
+mod tests;
+mod zstd;
+
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 
-use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
-use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
-
+pub(super) use self::zstd::ZstdFrames;
 use super::{Input, LoadError, detect};
 use crate::support::progress::Progress;
 use crate::support::units;
@@ -21,6 +23,12 @@ const ALWAYS_ALLOWED: u64 = 256_000_000;
 /// What was unpacked, and what cut it short if anything did.
 type Unpacked = (Input, Option<String>);
 
+/// Why what was unpacked is not all that the file should hold.
+pub(super) struct Caveat {
+    pub(super) kind: &'static str,
+    pub(super) message: String,
+}
+
 pub(super) fn spool(reader: &mut dyn Read, progress: &Progress) -> Result<Input, LoadError> {
     progress.start("reading", 0);
     match copy(reader, u64::MAX, progress)? {
@@ -30,19 +38,21 @@ pub(super) fn spool(reader: &mut dyn Read, progress: &Progress) -> Result<Input,
 }
 
 /// Takes off every layer of compression.
-pub(super) fn unwrap(mut input: Input, progress: &Progress) -> Result<Unpacked, LoadError> {
+pub(super) fn unwrap(mut input: Input, progress: &Progress) -> Result<(Input, Vec<Caveat>), LoadError> {
     let limit = input.len().saturating_mul(MAX_EXPANSION).max(ALWAYS_ALLOWED);
-    let mut damage = None;
+    let (mut caveats, mut damage) = (Vec::new(), None);
     for _ in 0..=MAX_LAYERS {
         progress.start("unpacking", input.len());
         let packed = || BufReader::with_capacity(1 << 16, Counting(input.stream(), progress));
-        let (inner, fault) = match input.head(4)?.as_slice() {
-            [0x1f, 0x8b, 8, _] => copy(&mut flate2::bufread::MultiGzDecoder::new(packed()), limit, progress)?,
-            [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
-                copy(&mut ZstdFrames::new(packed()), limit, progress)?
-            }
-            b"PK\x03\x04" | b"PK\x05\x06" => unzip(packed(), limit, progress)?,
-            _ => return Ok((input, damage)),
+        let magic = input.head(4)?;
+        let unpacked = if matches!(&magic[..], b"PK\x03\x04" | b"PK\x05\x06") {
+            Some(unzip(packed(), limit, &mut caveats, progress)?)
+        } else {
+            decoder(&magic, packed()).map(|mut decoder| copy(&mut decoder, limit, progress)).transpose()?
+        };
+        let Some((inner, fault)) = unpacked else {
+            caveats.extend(damage.map(|message| Caveat { kind: "archive_damaged", message }));
+            return Ok((input, caveats));
         };
         if let Some(fault) = fault {
             if inner.len() == 0 {
@@ -60,44 +70,90 @@ pub(super) fn unwrap(mut input: Input, progress: &Progress) -> Result<Unpacked, 
     )))
 }
 
+/// Unpacks a stream that starts with `head`, if it is gzip or zstd.
+fn decoder<'a>(head: &[u8], packed: impl BufRead + 'a) -> Option<Box<dyn Read + 'a>> {
+    match head {
+        [0x1f, 0x8b, 8, ..] => Some(Box::new(flate2::bufread::MultiGzDecoder::new(packed))),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+            Some(Box::new(ZstdFrames::new(packed)))
+        }
+        _ => None,
+    }
+}
+
 /// Takes the largest member that is a trace: an archive from PerfView holds logs and symbols too.
-fn unzip(mut packed: impl Read + io::Seek, limit: u64, progress: &Progress) -> Result<Unpacked, LoadError> {
+fn unzip(
+    mut packed: impl Read + Seek,
+    limit: u64,
+    caveats: &mut Vec<Caveat>,
+    progress: &Progress,
+) -> Result<Unpacked, LoadError> {
     let damaged = |error| LoadError::Unreadable(format!("the zip archive can't be read ({error})"));
-    let is_trace = |head: &[u8]| detect::sniff(head).is_some() || head.starts_with(&[0x1f, 0x8b, 8]);
-    let head_of = |member: &mut dyn Read| {
-        let mut head = Vec::new();
-        // A member that is damaged further on still counts by what it starts with.
-        let _ = member.take(detect::HEAD_LEN as u64).read_to_end(&mut head);
-        head
-    };
     let mut archive = match zip::ZipArchive::new(&mut packed) {
         Ok(archive) => archive,
-        // The directory is at the end, so a copy that was cut short has none.
         Err(error) => {
-            packed.rewind()?;
-            while let Ok(Some(mut member)) = zip::read::read_zipfile_from_stream(&mut packed) {
-                let head = head_of(&mut member);
-                if is_trace(&head) {
-                    let (input, fault) = copy(&mut head.chain(member), limit, progress)?;
-                    return Ok((input, fault.or_else(|| Some(error.to_string()))));
-                }
-            }
-            return Err(damaged(error));
+            let Some((input, fault)) = unzip_without_directory(packed, limit, progress)? else {
+                return Err(damaged(error));
+            };
+            return Ok((input, fault.or_else(|| Some(error.to_string()))));
         }
     };
-    let (mut best, mut refusal) = (None, None);
+    let (mut traces, mut refusal) = (Vec::new(), None);
     for index in 0..archive.len() {
+        progress.check()?;
         match archive.by_index(index) {
-            Ok(mut member) => {
-                best = best.max(is_trace(&head_of(&mut member)).then_some((member.size(), index)));
-            }
+            Ok(mut member) => traces.extend(is_trace(&mut member).then_some((member.size(), index))),
             Err(error) => refusal = Some(error),
         }
     }
     let no_trace =
         || refusal.map_or_else(|| detect::not_a_trace("this zip archive holds no trace file"), damaged);
-    let (_, index) = best.ok_or_else(no_trace)?;
-    copy(&mut archive.by_index(index).map_err(damaged)?, limit, progress)
+    let &(_, index) = traces.iter().max().ok_or_else(no_trace)?;
+    let mut member = archive.by_index(index).map_err(damaged)?;
+    if traces.len() > 1 {
+        let (count, name) = (traces.len(), String::from_utf8_lossy(member.name_raw()));
+        let message = format!(
+            "the zip archive holds {count} traces and only the largest, {name}, was read; \
+             unpack it to open the others"
+        );
+        caveats.push(Caveat { kind: "archive_has_more", message });
+    }
+    copy(&mut member, limit, progress)
+}
+
+/// The directory is at the end, so a copy that was cut short has none. Takes the first trace.
+fn unzip_without_directory(
+    mut packed: impl Read + Seek,
+    limit: u64,
+    progress: &Progress,
+) -> Result<Option<Unpacked>, LoadError> {
+    let mut start = 0;
+    loop {
+        progress.check()?;
+        packed.seek(SeekFrom::Start(start))?;
+        let member = zip::read::read_zipfile_from_stream(&mut packed).ok().flatten();
+        match member.map(|mut member| is_trace(&mut member)) {
+            Some(true) => break,
+            Some(false) => start = packed.stream_position()?,
+            None => return Ok(None),
+        }
+    }
+    packed.seek(SeekFrom::Start(start))?;
+    let member = zip::read::read_zipfile_from_stream(&mut packed).ok().flatten();
+    member.map(|mut member| copy(&mut member, limit, progress)).transpose()
+}
+
+/// Whether a zip's member is a trace, plain or in gzip or zstd.
+fn is_trace(member: &mut dyn Read) -> bool {
+    let head_of = |reader: &mut dyn Read| {
+        let mut head = Vec::new();
+        // A member that is damaged further on still counts by what it starts with.
+        let _ = reader.take(detect::HEAD_LEN as u64).read_to_end(&mut head);
+        head
+    };
+    let head = head_of(member);
+    let inner = decoder(&head, BufReader::new(head.chain(member))).map(|mut decoder| head_of(&mut decoder));
+    detect::sniff(inner.as_ref().unwrap_or(&head)).is_some()
 }
 
 fn copy(reader: &mut dyn Read, limit: u64, progress: &Progress) -> Result<Unpacked, LoadError> {
@@ -142,44 +198,8 @@ impl<R: Read> Read for Counting<'_, R> {
     }
 }
 
-impl<R: io::Seek> io::Seek for Counting<'_, R> {
-    fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
+impl<R: Seek> Seek for Counting<'_, R> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         self.0.seek(to)
-    }
-}
-
-/// ruzstd's own reader stops after one frame, and `pzstd` and `cat` make files of many.
-pub(super) struct ZstdFrames<R> {
-    packed: R,
-    frame: FrameDecoder,
-}
-
-impl<R: BufRead> ZstdFrames<R> {
-    pub(super) fn new(packed: R) -> Self {
-        Self { packed, frame: FrameDecoder::new() }
-    }
-}
-
-impl<R: BufRead> Read for ZstdFrames<R> {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        while self.frame.can_collect() == 0 {
-            if !self.frame.is_finished() {
-                let one_block = BlockDecodingStrategy::UptoBlocks(1);
-                self.frame.decode_blocks(&mut self.packed, one_block).map_err(io::Error::other)?;
-            } else if self.packed.fill_buf()?.is_empty() {
-                return Ok(0);
-            } else {
-                match self.frame.reset(&mut self.packed) {
-                    Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
-                        length,
-                        ..
-                    })) => {
-                        io::copy(&mut (&mut self.packed).take(length.into()), &mut io::sink())?;
-                    }
-                    started => started.map_err(io::Error::other)?,
-                }
-            }
-        }
-        self.frame.read(into)
     }
 }
