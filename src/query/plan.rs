@@ -1,0 +1,96 @@
+//! A query as it applies to one trace, simplified so that a scan does the least work.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::condition::Condition;
+use super::facet::Table;
+use super::vocabulary::Joiner;
+
+#[derive(Debug)]
+pub(super) enum Plan {
+    Constant(bool),
+    /// Indexes of events, in order and apart.
+    Ranges(Vec<Range<usize>>),
+    /// The filter's `Duration` condition of this index.
+    Duration(usize),
+    /// The answer for each row of a table.
+    Lookup(Table, Vec<bool>),
+    Payload(Arc<Condition>),
+    Not(Box<Plan>),
+    Join(Joiner, Vec<Plan>),
+}
+
+impl Plan {
+    pub(super) fn lookup(table: Table, answers: Vec<bool>) -> Self {
+        let first = answers.first().copied().unwrap_or(false);
+        if answers.contains(&!first) { Self::Lookup(table, answers) } else { Self::Constant(first) }
+    }
+
+    pub(super) fn negated(self) -> Self {
+        match self {
+            Self::Constant(answer) => Self::Constant(!answer),
+            Self::Lookup(table, answers) => Self::Lookup(table, answers.iter().map(|it| !it).collect()),
+            Self::Not(inner) => *inner,
+            // Moving the negation inward lets the look-ups below fold with those above.
+            Self::Join(joiner, parts) => Self::join(joiner.other(), parts.into_iter().map(Self::negated)),
+            other => Self::Not(Box::new(other)),
+        }
+    }
+
+    /// Folds the look-ups of each table into one, and puts the cheapest parts first.
+    pub(super) fn join(joiner: Joiner, parts: impl IntoIterator<Item = Self>) -> Self {
+        let decisive = joiner == Joiner::Or;
+        let mut kept = Vec::new();
+        let mut lookups = [Table::Kinds, Table::Threads].map(|table| (table, None::<Vec<bool>>));
+        for part in parts.into_iter().flat_map(|part| part.into_parts(joiner)) {
+            let Self::Lookup(table, answers) = part else {
+                kept.push(part);
+                continue;
+            };
+            match &mut lookups[table as usize].1 {
+                Some(folded) => {
+                    let decided = folded.iter_mut().zip(answers).filter(|(_, answer)| *answer == decisive);
+                    decided.for_each(|(folded, _)| *folded = decisive);
+                }
+                none => *none = Some(answers),
+            }
+        }
+        kept.extend(lookups.into_iter().filter_map(|(table, answers)| Some(Self::lookup(table, answers?))));
+        if kept.iter().any(|part| matches!(part, Self::Constant(answer) if *answer == decisive)) {
+            return Self::Constant(decisive);
+        }
+        kept.retain(|part| !matches!(part, Self::Constant(_)));
+        kept.sort_by_cached_key(Self::cost);
+        if kept.len() > 1 {
+            Self::Join(joiner, kept)
+        } else {
+            kept.pop().unwrap_or(Self::Constant(!decisive))
+        }
+    }
+
+    fn into_parts(self, joiner: Joiner) -> Vec<Self> {
+        match self {
+            Self::Join(inner, parts) if inner == joiner => parts,
+            other => vec![other],
+        }
+    }
+
+    pub(super) fn cost(&self) -> Cost {
+        match self {
+            Self::Constant(_) | Self::Ranges(_) | Self::Duration(_) => Cost::AWord,
+            Self::Lookup(..) => Cost::AnEvent,
+            Self::Payload(_) => Cost::Decoding,
+            Self::Not(inner) => inner.cost(),
+            Self::Join(_, parts) => parts.iter().map(Self::cost).max().unwrap_or(Cost::AWord),
+        }
+    }
+}
+
+/// The dearest step that a plan takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Cost {
+    AWord,
+    AnEvent,
+    Decoding,
+}

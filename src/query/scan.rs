@@ -1,0 +1,217 @@
+//! Runs a plan over the events, 64 at a time.
+//!
+//! The columns decide what they can for a whole word. Only the events that this leaves open are
+//! decoded, and each of those once, however many conditions read its payload.
+
+use std::ops::{Not, Range};
+use std::sync::Arc;
+
+use super::condition::Condition;
+use super::facet::Table;
+use super::matcher::Folded;
+use super::number::Number;
+use super::plan::{Cost, Plan};
+use super::vocabulary::{Field, Joiner};
+use crate::support::parallel;
+use crate::support::progress::{Cancelled, Progress};
+use crate::trace::{Decoder, EventId, Fields, KindId, ThreadId, Trace};
+
+const WORD: usize = u64::BITS as usize;
+/// Large enough that the workers seldom wait for one another.
+const EVENTS_A_PIECE: usize = 4096 * WORD;
+/// Small enough that rows are shown as they are found.
+const DECODED_EVENTS_A_PIECE: usize = 1024 * WORD;
+const SLICES_BETWEEN_CHECKS: usize = 1 << 16;
+
+pub(super) fn select(
+    plan: &Plan,
+    durations: &[Arc<Condition>],
+    trace: &Trace,
+    progress: &Progress,
+    mut on_words: impl FnMut(&[u64]) + Send,
+) -> Result<(), Cancelled> {
+    progress.start("filtering", trace.len() as u64);
+    progress.check()?;
+    let durations = durations.iter().map(|condition| events_lasting(condition, trace, progress));
+    let scan = Scan { trace, durations: durations.collect::<Result<_, _>>()? };
+    let size = if plan.cost() == Cost::Decoding { DECODED_EVENTS_A_PIECE } else { EVENTS_A_PIECE };
+    parallel::in_order(
+        parallel::pieces(0..trace.len(), size),
+        || (Vec::new(), Payloads::new(trace)),
+        |(words, payloads), piece| {
+            words.clear();
+            for events in parallel::pieces(piece.clone(), WORD) {
+                progress.check()?;
+                words.push(scan.word(plan, events, payloads));
+            }
+            Ok(piece.len())
+        },
+        |(words, _), scanned| {
+            let events = scanned?;
+            on_words(words);
+            progress.advance(events as u64)
+        },
+    )
+}
+
+/// The bitmap of the events that start or end a slice whose duration meets the condition.
+fn events_lasting(condition: &Condition, trace: &Trace, progress: &Progress) -> Result<Vec<u64>, Cancelled> {
+    let mut words = vec![0; trace.len().div_ceil(WORD)];
+    for slices in trace.timeline().slices().chunks(SLICES_BETWEEN_CHECKS) {
+        progress.check()?;
+        for slice in slices {
+            let Some(end) = slice.end else { continue };
+            let accepted = condition.matcher.accepts_number(Number::Integer(slice.span.duration().into()));
+            let bit = u64::from(condition.verdict(Some(accepted)));
+            for index in [slice.begin.index(), end.index()] {
+                words[index / WORD] |= bit << (index % WORD);
+            }
+        }
+    }
+    Ok(words)
+}
+
+/// What is known of up to 64 events without their payloads. A bit in neither is undecided.
+#[derive(Clone, Copy)]
+struct Known {
+    yes: u64,
+    no: u64,
+}
+
+impl Known {
+    const NOTHING: Self = Self { yes: 0, no: 0 };
+
+    fn exactly(yes: u64) -> Self {
+        Self { yes, no: !yes }
+    }
+}
+
+impl Not for Known {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Self { yes: self.no, no: self.yes }
+    }
+}
+
+struct Scan<'a> {
+    trace: &'a Trace,
+    durations: Vec<Vec<u64>>,
+}
+
+impl Scan<'_> {
+    /// `events` are those of one word.
+    fn word(&self, plan: &Plan, events: Range<usize>, payloads: &mut Payloads<'_>) -> u64 {
+        let (known, present) = (self.known(plan, &events), low_bits(events.len()));
+        let (mut word, mut undecided) = (known.yes & present, !(known.yes | known.no) & present);
+        while undecided != 0 {
+            let bit = undecided.trailing_zeros() as usize;
+            word |= u64::from(self.holds(plan, EventId::new(events.start + bit), payloads)) << bit;
+            undecided &= undecided - 1;
+        }
+        word
+    }
+
+    fn known(&self, plan: &Plan, events: &Range<usize>) -> Known {
+        let columns = self.trace.events();
+        Known::exactly(match plan {
+            Plan::Constant(answer) => u64::from(*answer).wrapping_neg(),
+            Plan::Ranges(ranges) => range_bits(ranges, events),
+            Plan::Duration(index) => self.durations[*index][events.start / WORD],
+            Plan::Lookup(Table::Kinds, answers) => {
+                gather(answers, &columns.kinds[events.clone()], KindId::index)
+            }
+            Plan::Lookup(Table::Threads, answers) => {
+                gather(answers, &columns.threads[events.clone()], ThreadId::index)
+            }
+            Plan::Payload(_) => return Known::NOTHING,
+            Plan::Not(inner) => return !self.known(inner, events),
+            Plan::Join(Joiner::And, parts) => return all(parts.iter().map(|part| self.known(part, events))),
+            Plan::Join(Joiner::Or, parts) => return !all(parts.iter().map(|part| !self.known(part, events))),
+        })
+    }
+
+    fn holds(&self, plan: &Plan, event: EventId, payloads: &mut Payloads<'_>) -> bool {
+        let index = event.index();
+        match plan {
+            Plan::Constant(answer) => *answer,
+            Plan::Ranges(ranges) => range_bits(ranges, &(index..index + 1)) != 0,
+            Plan::Duration(which) => self.durations[*which][index / WORD] >> (index % WORD) & 1 == 1,
+            Plan::Lookup(Table::Kinds, answers) => answers[self.trace.kind_of(event).index()],
+            Plan::Lookup(Table::Threads, answers) => answers[self.trace.thread_of(event).index()],
+            Plan::Payload(condition) => payloads.meets(event, condition),
+            Plan::Not(inner) => !self.holds(inner, event, payloads),
+            Plan::Join(Joiner::And, parts) => parts.iter().all(|part| self.holds(part, event, payloads)),
+            Plan::Join(Joiner::Or, parts) => parts.iter().any(|part| self.holds(part, event, payloads)),
+        }
+    }
+}
+
+/// Stops once every event has failed, which spares the dearer parts that come later.
+fn all(parts: impl Iterator<Item = Known>) -> Known {
+    let mut all = Known::exactly(u64::MAX);
+    for part in parts {
+        all = Known { yes: all.yes & part.yes, no: all.no | part.no };
+        if all.no == u64::MAX {
+            break;
+        }
+    }
+    all
+}
+
+fn low_bits(count: usize) -> u64 {
+    u64::MAX.unbounded_shr((WORD - count) as u32)
+}
+
+/// Bit `n` is whether event `events.start + n` is in one of the ranges.
+fn range_bits(ranges: &[Range<usize>], events: &Range<usize>) -> u64 {
+    let before = |index: usize| low_bits(index.clamp(events.start, events.end) - events.start);
+    let later = &ranges[ranges.partition_point(|range| range.end <= events.start)..];
+    let touching = later.iter().take_while(|range| range.start < events.end);
+    touching.fold(0, |bits, range| bits | before(range.end) & !before(range.start))
+}
+
+/// Bit `n` is the answer for `ids[n]`. No branch depends on an answer.
+#[inline]
+fn gather<Id: Copy>(answers: &[bool], ids: &[Id], index: impl Fn(Id) -> usize) -> u64 {
+    let pack = |ids: &[Id]| ids.iter().rev().fold(0, |bits, &id| bits * 2 + u64::from(answers[index(id)]));
+    match ids.first_chunk::<WORD>() {
+        // Eight short chains of additions overlap in the processor, where one long one would not.
+        Some(whole) => whole.as_chunks::<8>().0.iter().rev().fold(0, |bits, eight| bits << 8 | pack(eight)),
+        None => pack(ids),
+    }
+}
+
+/// One worker's view of the payload of the event that it is at.
+struct Payloads<'a> {
+    trace: &'a Trace,
+    decoder: Option<Box<dyn Decoder + 'a>>,
+    fields: Fields,
+    fields_of: Option<EventId>,
+    text: Folded,
+    text_of: Option<EventId>,
+    value: Folded,
+}
+
+impl<'a> Payloads<'a> {
+    fn new(trace: &'a Trace) -> Self {
+        let (fields, text, value) = Default::default();
+        Self { trace, decoder: None, fields, fields_of: None, text, text_of: None, value }
+    }
+
+    fn meets(&mut self, event: EventId, condition: &Condition) -> bool {
+        if self.fields_of.replace(event) != Some(event) {
+            self.fields.clear();
+            self.decoder.get_or_insert_with(|| self.trace.decoder()).fields(event, &mut self.fields);
+        }
+        let matcher = &condition.matcher;
+        if let Field::PayloadPath(path) = &condition.field {
+            let accepted = self.fields.get(path).map(|value| matcher.accepts_value(value, &mut self.value));
+            return condition.verdict(accepted);
+        }
+        if self.text_of.replace(event) != Some(event) {
+            self.text.fill(|text| self.fields.write_text(text));
+        }
+        condition.verdict(Some(matcher.accepts_text(self.text.as_str())))
+    }
+}
