@@ -75,11 +75,8 @@ impl Binder<'_> {
             Expr::Condition(condition) => self.condition(condition),
             Expr::Not(inner) => Ok(self.plan(inner)?.negated()),
             Expr::Join(joiner, parts) => {
-                let mut failure = Ok(());
-                // Each part is folded in as it is made, so that only one table is held at a time.
-                let plans = parts.iter().map_while(|part| self.plan(part).map_err(|e| failure = Err(e)).ok());
-                let plan = Plan::join(*joiner, plans);
-                failure.map(|()| plan)
+                let plans = parts.iter().map(|part| self.plan(part)).collect::<Result<Vec<_>, _>>()?;
+                Ok(Plan::join(*joiner, plans))
             }
         }
     }

@@ -4,8 +4,10 @@
 //! and gives a `Filter`, which scans the events.
 
 mod bind;
+mod complete;
 mod condition;
 mod facet;
+mod groups;
 mod matcher;
 mod mistakes;
 mod notes;
@@ -22,7 +24,9 @@ use std::fmt;
 use std::ops::Range;
 
 pub(crate) use self::bind::Filter;
+pub(crate) use self::complete::{Completion, Completions, complete};
 use self::condition::Condition;
+pub(crate) use self::groups::{Group, Groups, Switched};
 use self::tree::Expr;
 pub(crate) use self::vocabulary::Joiner;
 use self::vocabulary::{Field, Operator};

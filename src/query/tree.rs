@@ -51,6 +51,10 @@ impl Expr {
         matches!(self, Self::Join(_, parts) if parts.is_empty())
     }
 
+    pub(super) fn is_compound(&self) -> bool {
+        matches!(self, Self::Join(_, parts) if !parts.is_empty())
+    }
+
     /// From left to right.
     pub(super) fn conditions(&self) -> Vec<&Arc<Condition>> {
         match self {
@@ -61,8 +65,7 @@ impl Expr {
     }
 
     fn write_operand(&self, needs_parentheses: bool, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_compound = matches!(self, Self::Join(_, parts) if !parts.is_empty());
-        if needs_parentheses && is_compound { write!(f, "({self})") } else { write!(f, "{self}") }
+        if needs_parentheses && self.is_compound() { write!(f, "({self})") } else { write!(f, "{self}") }
     }
 }
 
