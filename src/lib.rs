@@ -8,8 +8,12 @@
 //! ```
 #![allow(dead_code, unused_imports)]
 
+mod analysis;
+mod cli;
+mod config;
 mod demo;
 
+mod export;
 mod formats;
 
 mod query;
@@ -18,3 +22,5 @@ mod regions;
 
 mod support;
 mod trace;
+
+pub use self::cli::run;

@@ -23,6 +23,9 @@ use self::background::Background;
 use self::etl::{Origin, Payload, Session, Writer};
 use self::launch::App;
 
+/// What the demo is called wherever a file would have its name.
+pub(crate) const TITLE: &str = "demo (synthetic)";
+
 /// Clock ticks. Each is 100 ns, like a FILETIME's.
 const MICROSECOND: u64 = 10;
 const MILLISECOND: u64 = 1_000 * MICROSECOND;

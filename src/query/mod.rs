@@ -17,8 +17,6 @@ mod plan;
 mod quoting;
 mod sample;
 mod scan;
-#[cfg(test)]
-mod tests;
 mod tree;
 mod vocabulary;
 

@@ -95,14 +95,30 @@ impl EventSet {
     }
 }
 
+/// Takes members in any order.
+#[derive(Default)]
+pub(crate) struct EventSetBuilder(Vec<u64>);
+
+impl EventSetBuilder {
+    #[inline]
+    pub(crate) fn insert(&mut self, event: EventId) {
+        let word = event.index() / 64;
+        if word >= self.0.len() {
+            self.0.resize(word + 1, 0);
+        }
+        self.0[word] |= 1 << (event.index() % 64);
+    }
+
+    pub(crate) fn finish(self) -> EventSet {
+        EventSet::from_words(&self.0)
+    }
+}
+
 impl FromIterator<EventId> for EventSet {
     fn from_iter<I: IntoIterator<Item = EventId>>(events: I) -> Self {
-        let mut words = Vec::new();
-        for index in events.into_iter().map(EventId::index) {
-            words.resize(words.len().max(index / 64 + 1), 0);
-            words[index / 64] |= 1 << (index % 64);
-        }
-        Self::from_words(&words)
+        let mut builder = EventSetBuilder::default();
+        events.into_iter().for_each(|event| builder.insert(event));
+        builder.finish()
     }
 }
 

@@ -26,7 +26,7 @@ use foldhash::HashMap;
 
 pub(crate) use self::catalog::Catalog;
 pub(crate) use self::diagnostics::{Diagnostics, Warning};
-pub(crate) use self::event_set::EventSet;
+pub(crate) use self::event_set::{EventSet, EventSetBuilder};
 pub(crate) use self::fields::Fields;
 pub(crate) use self::ids::*;
 pub(crate) use self::kind::{Kind, LEVEL_NAMES, OPCODE_START, OPCODE_STOP, Provider, Role};

@@ -45,39 +45,62 @@ impl Span {
 
 /// A set of times, as spans in order that do not touch.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct SpanSet(Vec<Span>);
+pub(crate) struct SpanSet {
+    spans: Vec<Span>,
+    /// For each span, the time in those before it.
+    covered_before: Vec<Nanos>,
+}
 
 impl SpanSet {
     /// Adds a span that starts no earlier than any added before it.
     pub(crate) fn push(&mut self, span: Span) {
-        match self.0.last_mut() {
+        match self.spans.last_mut() {
             Some(last) if span.start <= last.end => last.end = last.end.max(span.end),
-            _ => self.0.push(span),
+            _ => {
+                self.covered_before.push(self.total());
+                self.spans.push(span);
+            }
         }
     }
 
     pub(crate) fn spans(&self) -> &[Span] {
-        &self.0
+        &self.spans
     }
 
     pub(crate) fn total(&self) -> Nanos {
-        self.0.iter().fold(0, |sum, span| sum.saturating_add(span.duration()))
+        self.covered_until(Nanos::MAX)
+    }
+
+    /// How much of the set lies before `time`.
+    pub(crate) fn covered_until(&self, time: Nanos) -> Nanos {
+        let started = match self.spans.last() {
+            Some(last) if last.start <= time => self.spans.len(),
+            _ => self.spans.partition_point(|span| span.start <= time),
+        };
+        started.checked_sub(1).map_or(0, |at| {
+            let span = self.spans[at];
+            self.covered_before[at].saturating_add(Span::new(span.start, span.end.min(time)).duration())
+        })
     }
 
     pub(crate) fn hull(&self) -> Option<Span> {
-        Some(self.0.first()?.hull(*self.0.last()?))
+        Some(self.spans.first()?.hull(*self.spans.last()?))
     }
 
     /// The parts of this set that lie in `span`.
     pub(crate) fn within(&self, span: Span) -> impl Iterator<Item = Span> + '_ {
-        let first = self.0.partition_point(|own| own.end < span.start);
-        self.0[first..].iter().map_while(move |own| own.clip(span))
+        let first = self.spans.partition_point(|own| own.end < span.start);
+        self.spans[first..].iter().map_while(move |own| own.clip(span))
+    }
+
+    pub(crate) fn contains(&self, time: Nanos) -> bool {
+        self.within(Span::at(time)).next().is_some()
     }
 
     /// This set less `other`, without parts that have no length.
     pub(crate) fn without(&self, other: &SpanSet) -> SpanSet {
         let mut rest = SpanSet::default();
-        for &span in &self.0 {
+        for &span in &self.spans {
             let mut from = span.start;
             for hole in other.within(span).chain([Span::at(span.end)]) {
                 if hole.start > from {

@@ -1,0 +1,8 @@
+//! Answers computed from a trace and its regions. The explorer and the commands show the same ones.
+
+pub(crate) mod gantt;
+pub(crate) mod launches;
+pub(crate) mod overview;
+pub(crate) mod pick;
+pub(crate) mod shares;
+pub(crate) mod summary;

@@ -1,0 +1,92 @@
+//! What every command needs: the config and common options, resolved, and traces opened with them.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Context as _;
+
+use super::args::{ColorChoice, Common};
+use super::messages;
+use super::output::Output;
+use crate::analysis::launches::{Launches, RegionSources};
+use crate::analysis::pick;
+use crate::config::Config;
+use crate::export::bars::Charset;
+use crate::formats::{self, LoadOptions};
+use crate::regions::{Mode, RegionSet};
+use crate::support::progress::Progress;
+use crate::trace::{ProcessId, Trace};
+
+pub(super) struct Context {
+    pub(super) config: Config,
+    pub(super) output: Output,
+    pub(super) color: ColorChoice,
+    pub(super) load_options: LoadOptions,
+    pub(super) region_sources: RegionSources,
+    /// As `--manifest` gave them, without the config's.
+    pub(super) manifest_arguments: Vec<PathBuf>,
+}
+
+impl Context {
+    pub(super) fn new(common: Common) -> anyhow::Result<Self> {
+        let config = Config::load()?;
+        let is_ascii = common.ascii || config.ascii || !locale_is_utf8();
+        Ok(Self {
+            output: Output::new(
+                common.format,
+                if is_ascii { Charset::Ascii } else { Charset::Unicode },
+                common.color,
+            ),
+            color: common.color,
+            load_options: LoadOptions { manifests: [common.manifest.as_slice(), &config.manifests].concat() },
+            region_sources: RegionSources { replacing: common.regions, beside: config.regions.clone() },
+            manifest_arguments: common.manifest,
+            config,
+        })
+    }
+
+    /// Opens a trace for `work`, then warns of all that was found wrong with it along the way.
+    pub(super) fn with_trace(
+        &self,
+        path: &Path,
+        work: impl FnOnce(&Trace) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let trace = messages::with_progress(|progress| self.open(path, progress))?;
+        work(&trace)?;
+        trace.diagnostics().warnings().iter().for_each(messages::warn);
+        // The process is about to end, which frees a large trace much faster than dropping it would.
+        std::mem::forget(trace);
+        Ok(())
+    }
+
+    pub(super) fn open(&self, path: &Path, progress: &Progress) -> anyhow::Result<Trace> {
+        formats::open(path, &self.load_options, progress).with_context(|| path.display().to_string())
+    }
+
+    /// Loads the region files, and warns of what in them is not supported.
+    pub(super) fn regions(&self, mode: Mode) -> anyhow::Result<Arc<RegionSet>> {
+        let set = self.region_sources.load(mode)?;
+        set.files().iter().flat_map(|file| &file.warnings).for_each(messages::warn);
+        Ok(Arc::new(set))
+    }
+}
+
+/// The processes that `--process` names, else the likeliest one; none only in an empty trace.
+pub(super) fn chosen_processes(
+    trace: &Trace,
+    launches: &Launches,
+    wanted: Option<&str>,
+) -> anyhow::Result<Vec<ProcessId>> {
+    Ok(match wanted {
+        Some(wanted) => pick::processes(trace, wanted)?,
+        None => launches.default_process(trace).into_iter().collect(),
+    })
+}
+
+fn locale_is_utf8() -> bool {
+    let mut settings = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(|name| std::env::var(name).ok());
+    // Windows has no such settings, and its console takes Unicode whatever the code page.
+    settings
+        .find(|locale| !locale.is_empty())
+        .map_or(cfg!(windows), |locale| locale.to_lowercase().replace('-', "").contains("utf8"))
+}

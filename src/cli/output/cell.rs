@@ -1,0 +1,155 @@
+//! One value of a row. It keeps its meaning, so that people get `41.2 ms` and programs nanoseconds.
+
+use std::borrow::Cow;
+
+use serde::{Serialize, Serializer};
+
+use super::json;
+use crate::export::bars::{Charset, Scale};
+use crate::support::color::Rgb;
+use crate::support::{text, units};
+use crate::trace::{Fields, Nanos, OsId, Span};
+
+pub(in crate::cli) enum Cell<'a> {
+    Null,
+    Bool(bool),
+    Text(Cow<'a, str>),
+    /// A number that names something, so its digits are not grouped.
+    Number(u64),
+    Count(u64),
+    Id(&'a OsId),
+    Time(Nanos),
+    Duration(Nanos),
+    Percent(f64),
+    Fields(&'a Fields),
+    /// In JSON Lines, its fields become keys of the row itself.
+    Spread(&'a Fields),
+    Json(serde_json::Value),
+    /// For people only. A span with no length is a marker.
+    Bar(Span, Scale, Rgb),
+}
+
+impl<'a> From<&'a str> for Cell<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::Text(Cow::Borrowed(text))
+    }
+}
+
+impl From<String> for Cell<'_> {
+    fn from(text: String) -> Self {
+        Self::Text(Cow::Owned(text))
+    }
+}
+
+impl<'a, T: Into<Cell<'a>>> From<Option<T>> for Cell<'a> {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
+    }
+}
+
+impl Cell<'_> {
+    pub(super) fn is_number(&self) -> bool {
+        matches!(
+            self,
+            Self::Number(_)
+                | Self::Count(_)
+                | Self::Id(_)
+                | Self::Time(_)
+                | Self::Duration(_)
+                | Self::Percent(_)
+        )
+    }
+
+    pub(super) fn color(&self) -> Option<Rgb> {
+        match self {
+            Self::Bar(_, _, color) => Some(*color),
+            _ => None,
+        }
+    }
+
+    pub(super) fn write_for_people(&self, out: &mut String, charset: Charset) {
+        match self {
+            Self::Null | Self::Id(OsId::Unknown) => out.push('-'),
+            Self::Bool(value) => out.push_str(if *value { "yes" } else { "no" }),
+            Self::Text(text) => out.push_str(text),
+            Self::Number(number) => out.push_str(&number.to_string()),
+            Self::Count(count) => out.push_str(&units::count(*count)),
+            Self::Id(id) => out.push_str(&id.to_string()),
+            Self::Time(time) => out.push_str(&units::offset(*time)),
+            Self::Duration(duration) => out.push_str(&units::duration(*duration)),
+            Self::Percent(percent) => out.push_str(&format!("{percent:.1}%")),
+            Self::Fields(fields) | Self::Spread(fields) => fields.write_text(out),
+            Self::Json(value) => out.push_str(&value.to_string()),
+            Self::Bar(span, scale, _) => {
+                let mark = |cell| if span.duration() == 0 && cell != ' ' { charset.marker() } else { cell };
+                out.extend(scale.bar(&[*span].into_iter().collect(), charset).into_iter().map(mark));
+            }
+        }
+    }
+
+    /// Text that a spreadsheet would run as a formula gets a `'` in front.
+    pub(super) fn write_csv(&self, out: &mut String) {
+        let text: &str = match self {
+            Self::Null | Self::Id(OsId::Unknown) => return,
+            Self::Text(text) => text,
+            Self::Id(OsId::Text(text)) => text,
+            _ => return out.push_str(&json::to_string(self)),
+        };
+        out.extend(text.trim_start().starts_with(['=', '+', '-', '@']).then_some('\''));
+        out.push_str(&text::printable(text));
+    }
+}
+
+impl Serialize for Cell<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Null | Self::Bar(..) => serializer.serialize_none(),
+            Self::Bool(value) => serializer.serialize_bool(*value),
+            Self::Text(text) => serializer.serialize_str(text),
+            Self::Number(number) | Self::Count(number) => serializer.serialize_u64(*number),
+            Self::Id(id) => id.serialize(serializer),
+            Self::Time(nanos) | Self::Duration(nanos) => serializer.serialize_i64(*nanos),
+            Self::Percent(percent) => serializer.serialize_f64(*percent),
+            Self::Fields(fields) | Self::Spread(fields) => fields.serialize(serializer),
+            Self::Json(value) => value.serialize(serializer),
+        }
+    }
+}
+
+/// Makes text inert in a Markdown table, for GitHub's mentions and links too.
+pub(super) fn escape_markdown(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '&' => escaped.push_str("&amp;"),
+            '@' => escaped.push_str("@&#8203;"),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '#' | '!' => escaped.extend(['\\', c]),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn csv_text_is_no_formula_and_numbers_stay_numbers() {
+        let csv = |cell: Cell<'_>| {
+            let mut text = String::new();
+            cell.write_csv(&mut text);
+            text
+        };
+        assert_eq!(csv("=cmd|' /C calc'!A0".into()), "'=cmd|' /C calc'!A0");
+        assert_eq!(csv("\t@SUM(1)\x1b".into()), r"'\t@SUM(1)\x1b");
+        assert_eq!(csv(Cell::Duration(-5)), "-5");
+    }
+
+    #[test]
+    fn markdown_has_no_markup_left() {
+        assert_eq!(escape_markdown("<img>|[a](b)`"), r"&lt;img&gt;\|\[a\](b)\`");
+    }
+}

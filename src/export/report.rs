@@ -1,0 +1,126 @@
+//! A launch as a text Gantt, for a pipe, a file or a chat message.
+
+use std::io::{self, Write};
+
+use super::bars::{Charset, Scale};
+use crate::analysis::gantt::{Gantt, GanttRow};
+use crate::analysis::launches::Launches;
+use crate::analysis::shares;
+use crate::support::progress::Progress;
+use crate::support::{text, units};
+use crate::trace::{ProcessId, Span, SpanSet, Trace};
+
+const WIDTH: usize = 100;
+const WIDEST_NAME: usize = 38;
+/// The columns after the bar: start, duration and share.
+const FIGURES: usize = 32;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Depth {
+    Regions,
+    /// Each phase's notable providers too, which needs every slice of the trace paired.
+    Providers,
+}
+
+pub(crate) struct Report<'a> {
+    pub(crate) file: &'a str,
+    pub(crate) trace: &'a Trace,
+    pub(crate) launches: &'a Launches,
+    pub(crate) charset: Charset,
+    pub(crate) depth: Depth,
+}
+
+struct Line {
+    name: String,
+    covered: SpanSet,
+    is_marker: bool,
+    figures: String,
+}
+
+impl Report<'_> {
+    pub(crate) fn write(&self, processes: &[ProcessId], out: &mut dyn Write) -> io::Result<()> {
+        let Some((&first, others)) = processes.split_first() else {
+            let reason = format!("{}: {}", self.file, self.launches.why_none(self.trace, None));
+            return writeln!(out, "{}", text::printable(&reason));
+        };
+        self.write_one(first, out)?;
+        others.iter().try_for_each(|&process| writeln!(out).and_then(|()| self.write_one(process, out)))
+    }
+
+    fn write_one(&self, process: ProcessId, out: &mut dyn Write) -> io::Result<()> {
+        let Self { trace, launches, charset, .. } = *self;
+        let mut gantt = Gantt::of_regions(trace, launches, process);
+        let heading = format!("{}: {}", self.file, trace[process].label());
+        writeln!(out, "{}", text::printable(&heading))?;
+        if !gantt.has_phase() {
+            writeln!(out, "{}", text::printable(&launches.why_none(trace, Some(process))))?;
+            gantt.add_longest_slices(trace, trace.timeline(), process);
+        }
+        let Some(window) = gantt.span() else { return writeln!(out, "It has no slices either.") };
+
+        let groups = gantt.rows.chunk_by(|a, b| a.group == b.group);
+        let groups: Vec<(&str, Vec<Line>)> = groups
+            .map(|rows| {
+                (rows[0].group.as_str(), rows.iter().flat_map(|row| self.lines(row, window)).collect())
+            })
+            .collect();
+        let names = groups.iter().flat_map(|(_, lines)| lines).map(|line| text::width(&line.name));
+        let name_width = names.max().unwrap_or(0).min(WIDEST_NAME);
+        let scale = Scale { window, columns: WIDTH - name_width - FIGURES - 2 };
+        let mut axis = String::new();
+        for (column, label) in
+            scale.ticks(window.start).iter().filter(|(at, label)| at + label.len() <= scale.columns)
+        {
+            axis = format!("{axis:column$}{label}");
+        }
+        let (length, start) = (units::duration(window.duration()), units::offset(window.start));
+        writeln!(out, "{length} in all, from {start} into the trace")?;
+        for (title, lines) in groups {
+            writeln!(out, "\n{}", text::printable(title))?;
+            let columns = scale.columns;
+            writeln!(out, "{:name_width$}  {axis:columns$}{:>14}{:>12}", "", "start", "duration")?;
+            for line in lines {
+                let name = text::ellipsize(&line.name, name_width, charset.ellipsis());
+                let mark = |cell| if line.is_marker && cell != ' ' { charset.marker() } else { cell };
+                let bar: String = scale.bar(&line.covered, charset).into_iter().map(mark).collect();
+                let padding = name_width - text::width(&name);
+                writeln!(out, "{name}{:padding$}  {bar}{}", "", line.figures.trim_end())?;
+            }
+        }
+        if gantt.rows.iter().any(|row| row.has_gap) {
+            writeln!(out, "\n! Events were lost or damaged in this region, so its figures may be wrong.")?;
+        }
+        Ok(())
+    }
+
+    fn lines(&self, row: &GanttRow, window: Span) -> Vec<Line> {
+        let indent = "  ".repeat(row.depth);
+        let figures = |start: &str, time, percent: f64| {
+            format!("{start:>14}{:>12}{percent:>5.0}%", units::duration(time))
+        };
+        let start = units::offset(row.instances[0].start);
+        let percent = row.covered.total() as f64 * 100.0 / window.duration().max(1) as f64;
+        let mut lines = vec![Line {
+            name: format!("{indent}{}", text::printable(&row.title())),
+            covered: row.covered.clone(),
+            is_marker: row.is_marker,
+            figures: if row.is_marker { format!("{start:>14}") } else { figures(&start, row.total, percent) },
+        }];
+        if self.depth == Depth::Regions || row.is_marker {
+            return lines;
+        }
+        let scope = row.scope(self.launches);
+        let all = shares::by_provider(self.trace, &scope, &Progress::default()).unwrap_or_default();
+        let notable =
+            all.iter().filter(|share| share.busy.total() > 0 && scope.is_notable(self.trace, share));
+        let named = notable.map(|share| (share.title(self.trace, &scope), share.busy.clone()));
+        for (name, covered) in
+            named.chain([(shares::UNEXPLAINED.to_owned(), shares::unexplained(&scope, &all))])
+        {
+            let figures = figures("", covered.total(), scope.percent(covered.total()));
+            let name = format!("{indent}  {}", text::printable(&name));
+            lines.push(Line { name, covered, is_marker: false, figures });
+        }
+        lines
+    }
+}

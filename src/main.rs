@@ -1,0 +1,5 @@
+//! The `tracewalk` program.
+
+fn main() -> std::process::ExitCode {
+    tracewalk::run()
+}
