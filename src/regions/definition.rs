@@ -92,10 +92,7 @@ pub(crate) struct Definition {
 impl Definition {
     /// The providers that a capture must enable for this region. One may come up more than once.
     pub(crate) fn providers(&self) -> impl Iterator<Item = &ProviderRef> {
-        let triggers = self.filters.iter().filter_map(|filter| match &filter.trigger {
-            Trigger::Event(events) => Some(events),
-            Trigger::Region(_) => None,
-        });
+        let triggers = self.filters.iter().filter_map(|filter| filter.trigger.events());
         let events = Side::BOTH.into_iter().filter_map(|side| self.endpoint(side)?.events());
         events.chain(triggers).flat_map(|events| &events.selectors).map(|selector| &selector.provider)
     }
@@ -113,7 +110,7 @@ impl Definition {
 
     /// Whether the event at that end must be the process's own.
     pub(super) fn needs_own_event(&self, side: Side) -> bool {
-        self.process_dependent || (self.process_dependent_end && (side == Side::Stop))
+        self.process_dependent || (self.process_dependent_end && side == Side::Stop)
     }
 
     /// The regions that must be detected before this one, other than a container's children.
@@ -218,6 +215,15 @@ pub(super) struct Filter {
 pub(super) enum Trigger {
     Region(Reference),
     Event(EventTest),
+}
+
+impl Trigger {
+    pub(super) fn events(&self) -> Option<&EventTest> {
+        match self {
+            Self::Event(events) => Some(events),
+            Self::Region(_) => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

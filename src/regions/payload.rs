@@ -111,7 +111,9 @@ impl Pattern {
     fn compile(builder: &mut RegexBuilder) -> Result<Self, String> {
         builder.size_limit(MAX_PATTERN_SIZE).build().map(Self).map_err(|error| {
             // The lines before the last draw the pattern with a caret.
-            error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned()
+            let error = error.to_string();
+            let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            format!("the regular expression cannot be used: {cause}")
         })
     }
 }

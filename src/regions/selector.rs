@@ -73,6 +73,10 @@ impl Selector {
             && self.fits_name(kind)
     }
 
+    pub(super) fn takes_slice(&self, kind: &Kind) -> bool {
+        self.shape == Shape::Slice && self.fits(kind)
+    }
+
     pub(super) fn fits_name(&self, kind: &Kind) -> bool {
         let Some(name) = &self.name else { return true };
         match (self.shape, self.rules) {
@@ -83,6 +87,17 @@ impl Selector {
                 let (full, part) = (kind.name().to_lowercase(), name.to_lowercase());
                 full.contains(&part) || full.replace("/win:", "/").contains(&part)
             }
+        }
+    }
+
+    /// The selector that gives the same parts as this one, with the values of `kind`.
+    pub(super) fn describing(&self, kind: &Kind) -> Self {
+        Self {
+            name: Some(kind.name().to_owned()),
+            id: self.id.and(kind.id),
+            version: self.version.and(kind.version),
+            opcode: self.opcode.and(kind.opcode),
+            ..self.clone()
         }
     }
 

@@ -17,6 +17,7 @@ pub(crate) struct TestTrace {
 #[derive(Default)]
 struct Written {
     payloads: Vec<Fields>,
+    contexts: HashMap<u64, Fields>,
     durations: Vec<Nanos>,
     scheduling: HashMap<u64, Scheduling>,
 }
@@ -89,6 +90,12 @@ impl TestTrace {
         self
     }
 
+    /// Adds a field to the context of the last event.
+    pub(crate) fn context(&mut self, name: &str, value: Value<'_>) -> &mut Self {
+        self.source.contexts.entry(self.rows.len() as u64 - 1).or_default().push(name, value);
+        self
+    }
+
     pub(crate) fn build(mut self) -> Trace {
         let mut store = EventStore::default();
         store.append(&mut self.rows).unwrap();
@@ -135,6 +142,11 @@ impl Decoder for (&Written, &Trace) {
     fn fields(&mut self, event: EventId, into: &mut Fields) {
         let payload = &self.0.payloads[self.1.locator(event) as usize];
         payload.iter().for_each(|field| into.push(field.name, field.value));
+    }
+
+    fn context(&mut self, event: EventId, into: &mut Fields) {
+        let context = self.0.contexts.get(&self.1.locator(event));
+        context.into_iter().flat_map(Fields::iter).for_each(|field| into.push(field.name, field.value));
     }
 
     fn scheduling(&mut self, event: EventId) -> Option<Scheduling> {

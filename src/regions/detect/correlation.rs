@@ -1,0 +1,56 @@
+//! `Match`: what two events must have in common, as a key that is equal for both.
+
+use std::borrow::Cow;
+
+use super::hits::Form;
+use crate::regions::definition::Correlation;
+use crate::trace::{EventId, OsId, ProcessId, Trace};
+
+/// The field of an event's context that `AID` compares.
+pub(super) const ACTIVITY_ID: &str = "activity_id";
+
+/// Which of a `Payload` element's two fields an event is read by.
+#[derive(Clone, Copy)]
+pub(super) enum Party {
+    /// A start, or a child.
+    Source,
+    /// A stop, or a parent.
+    Target,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Key<'a> {
+    thread: Option<&'a OsId>,
+    process: Option<ProcessId>,
+    values: Vec<Cow<'a, str>>,
+}
+
+/// `None` if the event lacks something that must be compared: then it matches no other.
+pub(super) fn key<'a>(
+    trace: &'a Trace,
+    correlation: &Correlation,
+    party: Party,
+    event: Option<EventId>,
+    field: impl Fn(Form, &str) -> Option<&'a str>,
+) -> Option<Key<'a>> {
+    let thread = event.map(|event| &trace[trace.thread_of(event)]);
+    let mut key = Key { thread: None, process: None, values: Vec::new() };
+    if correlation.thread {
+        key.thread = Some(&thread?.tid);
+    }
+    // A thread id means nothing outside its process.
+    if correlation.thread || correlation.process {
+        key.process = Some(thread?.process);
+    }
+    if correlation.activity {
+        key.values.push(field(Form::Context, ACTIVITY_ID).unwrap_or_default().into());
+    }
+    for pair in &correlation.fields {
+        let own = &pair[party as usize];
+        let text = field(Form::Plain, &own.name)?;
+        let text = own.pattern.as_ref().map_or(Some(text), |pattern| pattern.capture(text))?;
+        let ignores_case = pair.iter().any(|it| it.pattern.is_some());
+        key.values.push(if ignores_case { text.to_lowercase().into() } else { text.into() });
+    }
+    Some(key)
+}

@@ -1,0 +1,268 @@
+//! Finds the regions of every process at once.
+//!
+//! One scan of the trace collects the events that some endpoint matches (`scan`). All that follows
+//! works on those few: which process may use which of them (`sightings`), how they pair up under
+//! each rule set (`launch`, `wpa`), and how instances nest and are named (`hierarchy`).
+
+mod correlation;
+mod frames;
+mod hierarchy;
+mod hits;
+mod launch;
+mod owners;
+mod routes;
+mod scan;
+mod sightings;
+#[cfg(test)]
+mod tests;
+mod wpa;
+
+use std::cmp::Reverse;
+
+pub(super) use self::frames::LAUNCH_FRAMES;
+pub(super) use self::hits::{Form, Hits};
+use self::owners::Owners;
+use self::scan::Scan;
+pub(super) use self::sightings::Sightings;
+use super::definition::{Endpoint, Reference, Side};
+use super::{DefinitionId, Mode, RegionSet, Rules};
+use crate::support::progress::{Cancelled, Progress};
+use crate::support::units::count;
+use crate::trace::{EventId, Nanos, OsId, ProcessId, Role, Span, Trace};
+
+/// In one trace. Files that give every process every instance can ask for billions.
+const MAX_REGIONS: usize = 20_000_000;
+
+/// The regions of one process instance.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Launch {
+    pub(crate) process: ProcessId,
+    /// By start, then in document order.
+    pub(crate) regions: Vec<Region>,
+}
+
+/// One instance of a definition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Region {
+    pub(crate) definition: DefinitionId,
+    pub(crate) span: Span,
+    /// The events that it has its times from. A container has none, and a marker no end.
+    pub(crate) start_event: Option<EventId>,
+    pub(crate) end_event: Option<EventId>,
+    /// The instance's own name, from `Naming`.
+    pub(crate) label: Option<String>,
+    /// How many instances of its own definition it lies in, by `SelfNest`.
+    pub(super) depth: u32,
+    pub(super) caveat: Option<Caveat>,
+}
+
+/// Why a region's bounds are not quite what its definition asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Caveat {
+    /// Only this many frames were completed, so it ends with the last.
+    FewFrames(u8),
+    /// Its `Duration` reaches back before the trace, so it is cut there.
+    StartsBeforeTrace,
+}
+
+impl Region {
+    pub(crate) fn new(
+        definition: DefinitionId,
+        span: Span,
+        start_event: Option<EventId>,
+        end_event: Option<EventId>,
+    ) -> Self {
+        Self { definition, span, start_event, end_event, label: None, depth: 0, caveat: None }
+    }
+
+    fn event(&self, side: Side) -> Option<EventId> {
+        if side == Side::Start { self.start_event } else { self.end_event }
+    }
+}
+
+/// Every process instance that has a region, in order of id.
+pub(crate) fn detect(
+    trace: &Trace,
+    set: &RegionSet,
+    mode: Mode,
+    progress: &Progress,
+) -> Result<Vec<Launch>, Cancelled> {
+    let mut by_process = vec![Vec::new(); trace.catalog().processes().len()];
+    for outcome in Detection::run(trace, set, mode, progress)?.outcomes {
+        outcome.instances.into_iter().for_each(|it| by_process[it.process.index()].push(it.region));
+    }
+    let found = by_process.into_iter().enumerate().filter(|(_, regions)| !regions.is_empty());
+    let launch = |(index, mut regions): (usize, Vec<Region>)| {
+        regions.sort_by_key(|region| region.span.start);
+        Launch { process: ProcessId::new(index), regions }
+    };
+    Ok(found.map(launch).collect())
+}
+
+/// The process with the most distinct regions; of equals, one that started within the trace, then
+/// the busiest. With no launches, the busiest process that is not the system itself.
+pub(crate) fn default_process(trace: &Trace, launches: &[Launch]) -> Option<ProcessId> {
+    let standing = |launch: &Launch| {
+        let mut definitions: Vec<DefinitionId> = launch.regions.iter().map(|it| it.definition).collect();
+        definitions.sort_unstable();
+        definitions.dedup();
+        (definitions.len(), trace[launch.process].start.is_some())
+    };
+    let standings: Vec<_> = launches.iter().map(standing).collect();
+    let best = standings.iter().max();
+    let leaders = launches.iter().zip(&standings).filter(|&(_, standing)| Some(standing) == best);
+    let mut candidates: Vec<ProcessId> = leaders.map(|(launch, _)| launch.process).collect();
+    match candidates[..] {
+        // Counting events takes a pass over the trace.
+        [only] => return Some(only),
+        [] => candidates.extend(trace.catalog().processes().map(|(id, _)| id)),
+        _ => {}
+    }
+    candidates.into_iter().max_by_key(|&process| {
+        let events = trace.events_of_process(process);
+        (events > 0 && is_program(trace, process), events, Reverse(process))
+    })
+}
+
+/// Not the idle task, not Windows' System, and not the home of events that name no process.
+fn is_program(trace: &Trace, process: ProcessId) -> bool {
+    let process = &trace[process];
+    match (&process.pid, process.name.as_deref()) {
+        (OsId::Unknown, _) | (OsId::Number(4), Some("System")) => false,
+        // Chrome JSON has no idle task, and its writers may count from 0.
+        (OsId::Number(0), _) => trace.format() == "chrome",
+        _ => true,
+    }
+}
+
+pub(super) struct Instance {
+    pub(super) process: ProcessId,
+    pub(super) region: Region,
+}
+
+/// What became of one definition, in all processes.
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub(super) instances: Vec<Instance>,
+    /// Whether it was looked for in each process, or once in the whole trace.
+    pub(super) per_process: bool,
+    /// Starts, then stops, that found no partner under WPA's rules.
+    pub(super) unpaired: [u64; 2],
+    /// The line of the first filter that dropped an instance.
+    pub(super) filtered_by: Option<u32>,
+    /// The parent that some instance lay outside of.
+    pub(super) outside_of: Option<DefinitionId>,
+}
+
+/// One run over a trace, with all that `explain` needs to say how it went.
+pub(super) struct Detection<'a> {
+    pub(super) trace: &'a Trace,
+    pub(super) set: &'a RegionSet,
+    progress: &'a Progress,
+    owners: Owners<'a>,
+    scan: Scan<'a>,
+    pub(super) children: Vec<Vec<DefinitionId>>,
+    outcomes: Vec<Outcome>,
+    /// How many more instances may be made.
+    room: usize,
+}
+
+impl<'a> Detection<'a> {
+    pub(super) fn run(
+        trace: &'a Trace,
+        set: &'a RegionSet,
+        mode: Mode,
+        progress: &'a Progress,
+    ) -> Result<Self, Cancelled> {
+        let mut detection = Self {
+            trace,
+            set,
+            progress,
+            owners: Owners::new(trace, mode),
+            scan: Scan::run(trace, set, progress)?,
+            children: set.children(),
+            outcomes: set.definitions().map(|_| Outcome::default()).collect(),
+            room: MAX_REGIONS,
+        };
+        for id in set.in_dependency_order().into_iter().filter(|&id| set[id].skipped.is_none()) {
+            progress.check()?;
+            let outcome = detection.find(id)?;
+            detection.keep(id, outcome);
+        }
+        hierarchy::settle(&mut detection)?;
+        Ok(detection)
+    }
+
+    pub(super) fn outcome(&self, id: DefinitionId) -> &Outcome {
+        &self.outcomes[id.index()]
+    }
+
+    /// The events that match an endpoint, for whichever process.
+    pub(super) fn hits(&self, id: DefinitionId, side: Side) -> &Hits<'a> {
+        self.scan.endpoint(id, side)
+    }
+
+    /// Which process may use which of `hits`.
+    pub(super) fn sightings(&self, id: DefinitionId, side: Side) -> Sightings<'_> {
+        let definition = &self.set[id];
+        let own_only = definition.needs_own_event(side);
+        let tests = definition.endpoint(side).and_then(Endpoint::events).map(|it| it.process_name_tests());
+        Sightings::new(&self.owners, self.hits(id, side), tests.into_iter().flatten().collect(), own_only)
+    }
+
+    /// `None` if no loaded file has that region.
+    pub(super) fn referred(&self, from: DefinitionId, other: Reference) -> Option<&Outcome> {
+        Some(self.outcome(self.set.resolve(&self.set[from], other)?))
+    }
+
+    /// A region needs both its ends, so the shortest list of those who have one is enough.
+    fn fewest_processes(&self, lists: impl Iterator<Item = Option<Vec<ProcessId>>>) -> Vec<ProcessId> {
+        let everyone = || self.trace.catalog().processes().map(|(id, _)| id).collect();
+        lists.flatten().min_by_key(Vec::len).unwrap_or_else(everyone)
+    }
+
+    fn find(&self, id: DefinitionId) -> Result<Outcome, Cancelled> {
+        let definition = &self.set[id];
+        if definition.is_container() {
+            return Ok(hierarchy::span_children(self, id));
+        }
+        let mut outcome = if definition.rules == Rules::Launch || definition.ends_by_frames {
+            launch::find(self, id)?
+        } else {
+            wpa::find(self, id)?
+        };
+        wpa::apply_filters(self, id, &mut outcome);
+        Ok(outcome)
+    }
+
+    fn keep(&mut self, id: DefinitionId, mut outcome: Outcome) {
+        if outcome.instances.len() > self.room {
+            outcome.instances.truncate(self.room);
+            let (name, limit) = (self.set[id].name.clone(), count(MAX_REGIONS as u64));
+            self.trace.diagnostics().report("too_many_regions", 1, id.index() as u64, move |_| {
+                format!(
+                    "there are more than the limit of {limit} regions; from \"{name}\" on, some are left out"
+                )
+            });
+        }
+        self.room -= outcome.instances.len();
+        self.outcomes[id.index()] = outcome;
+    }
+
+    /// Whether, as the stop of that region, this event stands for the end of the slice it begins.
+    fn stops_with_slice(&self, id: DefinitionId, event: EventId) -> bool {
+        let Some(Endpoint::Event(events)) = &self.set[id].stop else { return false };
+        let kind = &self.trace[self.trace.kind_of(event)];
+        kind.role == Role::Complete || events.selectors.iter().any(|selector| selector.takes_slice(kind))
+    }
+
+    /// When a stop takes effect, and the event that says so. `None` if its slice never ends.
+    fn stop_of(&self, id: DefinitionId, event: EventId) -> Option<(Nanos, EventId)> {
+        if !self.stops_with_slice(id, event) {
+            return Some((self.trace.time(event), event));
+        }
+        let timeline = self.trace.timeline();
+        let slice = &timeline[timeline.slice_of(self.trace, event)?];
+        Some((slice.span.end, slice.end?))
+    }
+}

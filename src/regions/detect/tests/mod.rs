@@ -1,0 +1,5 @@
+//! What each rule set detects.
+
+mod launch_rules;
+mod naive;
+mod wpa_rules;

@@ -1,0 +1,183 @@
+//! Says why each region is where it is, or why it is not there and what to do about that.
+
+mod endpoint;
+mod missing;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+
+use super::definition::Side;
+use super::detect::{Caveat, Detection, LAUNCH_FRAMES};
+use super::{DefinitionId, Mode, ProviderRef, Region, RegionSet};
+use crate::support::progress::Progress;
+use crate::support::units::{counted, offset};
+use crate::trace::{EventId, KindId, ProcessId, Span, SpanSet, Trace};
+
+const CAPTURE: &str = "`tracewalk profile > launch.wprp`, then `wpr -start launch.wprp!Launch -filemode`";
+const AVOID_LOSS: &str = "Record again with fewer providers or larger buffers.";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Explanation {
+    pub(crate) definition: DefinitionId,
+    /// `None` if the process has no instance of it.
+    pub(crate) region: Option<Region>,
+    pub(crate) reason: String,
+    pub(crate) remedy: Option<String>,
+}
+
+/// A reason and its remedy.
+struct Finding(String, Option<String>);
+
+impl Finding {
+    fn new(reason: String, remedy: impl Into<String>) -> Self {
+        Self(reason, Some(remedy.into()))
+    }
+}
+
+/// One explanation for each of `found`, which are the regions of `process`, and then one for each
+/// definition that is not among them.
+pub(crate) fn explain(
+    trace: &Trace,
+    set: &RegionSet,
+    mode: Mode,
+    process: ProcessId,
+    found: &[Region],
+) -> Vec<Explanation> {
+    let progress = Progress::default();
+    let Ok(detection) = Detection::run(trace, set, mode, &progress) else { return Vec::new() };
+    let explainer = Explainer {
+        detection: &detection,
+        trace,
+        set,
+        process,
+        kinds: kinds_by_provider(trace),
+        gaps: trace.gaps().iter().copied().collect(),
+    };
+    let mut is_found = vec![false; set.definitions().len()];
+    let mut explanations = Vec::new();
+    for region in found {
+        let is_first = !std::mem::replace(&mut is_found[region.definition.index()], true);
+        let Finding(reason, remedy) = explainer.found(region, is_first);
+        explanations.push(Explanation {
+            definition: region.definition,
+            region: Some(region.clone()),
+            reason,
+            remedy,
+        });
+    }
+    for (definition, _) in set.definitions().filter(|(id, _)| !is_found[id.index()]) {
+        let Finding(reason, remedy) = explainer.missing(definition);
+        explanations.push(Explanation { definition, region: None, reason, remedy });
+    }
+    explanations
+}
+
+/// One sentence on why a process, or the whole trace, has no region at all.
+pub(crate) fn why_none(trace: &Trace, set: &RegionSet, process: Option<ProcessId>) -> String {
+    let needed: BTreeSet<&ProviderRef> = set.definitions().flat_map(|(_, it)| it.providers()).collect();
+    let kinds = kinds_by_provider(trace);
+    let present = needed.iter().filter(|provider| kinds.contains_key(provider)).count();
+    let needs_etw = needed.iter().all(|provider| matches!(provider, ProviderRef::Guid(_)));
+    let has_etw = kinds.keys().any(|provider| matches!(provider, ProviderRef::Guid(_)));
+    let whose = process.map_or_else(|| "any process".to_owned(), |process| trace[process].label());
+    match present {
+        _ if set.definitions().len() == 0 => "the region files define no region".to_owned(),
+        _ if trace.len() == 0 => "the trace has no events".to_owned(),
+        0 if needs_etw && !has_etw => {
+            "the regions in use are for Windows (ETW) events, and this trace has none; define your own with --regions".to_owned()
+        }
+        0 if needs_etw => format!("the trace has none of the providers that the regions need; record with {CAPTURE}"),
+        0 => "the trace has none of the providers or categories that the regions need".to_owned(),
+        _ => format!(
+            "the trace has {present} of the {} that the regions need, but no events that bound a region of {whose}; \
+             `launch --explain` says why for each",
+            counted(needed.len() as u64, "provider")
+        ),
+    }
+}
+
+type KindsByProvider = foldhash::HashMap<ProviderRef, Vec<KindId>>;
+
+/// The kinds that have events, under every name of their provider.
+fn kinds_by_provider(trace: &Trace) -> KindsByProvider {
+    let mut of_provider = vec![Vec::new(); trace.catalog().providers().len()];
+    for (id, kind) in trace.catalog().kinds().filter(|&(id, _)| trace.events_of_kind(id) > 0) {
+        of_provider[kind.provider.index()].push(id);
+    }
+    let mut kinds = KindsByProvider::default();
+    for ((_, provider), own) in
+        trace.catalog().providers().zip(of_provider).filter(|(_, own)| !own.is_empty())
+    {
+        ProviderRef::all_for(provider).for_each(|name| kinds.entry(name).or_default().extend(&own));
+    }
+    kinds
+}
+
+struct Explainer<'a> {
+    detection: &'a Detection<'a>,
+    trace: &'a Trace,
+    set: &'a RegionSet,
+    process: ProcessId,
+    kinds: KindsByProvider,
+    gaps: SpanSet,
+}
+
+impl Explainer<'_> {
+    /// What concerns all instances is said with the first.
+    fn found(&self, region: &Region, is_first: bool) -> Finding {
+        let definition = &self.set[region.definition];
+        let mut sentences = vec![match (region.start_event, region.end_event) {
+            (Some(start), Some(end)) if start == end => format!("Given whole by {}.", self.event(start)),
+            (Some(start), Some(end)) => format!("From {} to {}.", self.event(start), self.event(end)),
+            (Some(start), None) if definition.stop.is_none() => format!("Marked by {}.", self.event(start)),
+            _ if definition.is_container() => "It spans the regions inside it.".to_owned(),
+            _ => "It is bounded by other regions.".to_owned(),
+        }];
+        let mut remedy = None;
+        match region.caveat {
+            Some(Caveat::FewFrames(frames)) => {
+                let frames = counted(frames.into(), "frame");
+                sentences.push(format!("It has {frames}, fewer than {LAUNCH_FRAMES}, so the last was used."));
+                remedy =
+                    Some(format!("If the app was still drawing, record until its {LAUNCH_FRAMES}th frame."));
+            }
+            Some(Caveat::StartsBeforeTrace) => {
+                sentences.push("It began before the trace did, and is cut there.".to_owned());
+                remedy = Some("Start the recording earlier.".to_owned());
+            }
+            None => {}
+        }
+        if region.depth > 0 {
+            sentences
+                .push(format!("It lies inside {} of its own.", counted(region.depth.into(), "instance")));
+        }
+        let unpaired = Side::BOTH.into_iter().zip(self.detection.outcome(region.definition).unpaired);
+        for (side, count) in unpaired.filter(|&(_, count)| is_first && count > 0) {
+            sentences.push(format!("In the whole trace, {} had no partner.", counted(count, side.as_str())));
+        }
+        if let Some(loss) = self.loss(region.span) {
+            sentences.push(format!("{loss}, so its bounds may be wrong."));
+            remedy = Some(AVOID_LOSS.to_owned());
+        }
+        Finding(sentences.join(" "), remedy)
+    }
+
+    /// As in `Frame/win:Stop at 812.004 ms`, with its writer if that is another process.
+    fn event(&self, event: EventId) -> String {
+        let (trace, writer) = (self.trace, self.trace.process_of(event));
+        let by =
+            if writer == self.process { String::new() } else { format!(" in {}", trace[writer].label()) };
+        format!("{} at {}{by}", trace[trace.kind_of(event)].name(), offset(trace.time(event)))
+    }
+
+    /// The start of a sentence, if events are or may be missing from `span`.
+    fn loss(&self, span: Span) -> Option<String> {
+        if let Some(gap) = self.gaps.within(span).next() {
+            return Some(format!("Events were lost between {} and {}", offset(gap.start), offset(gap.end)));
+        }
+        let lost = self.trace.lost_events();
+        let is_unplaced = lost > 0 && self.gaps.spans().is_empty();
+        is_unplaced.then(|| format!("The recorder lost {} at unknown times", counted(lost, "event")))
+    }
+}
