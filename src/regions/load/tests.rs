@@ -6,6 +6,7 @@ use crate::regions::testing::*;
 use crate::regions::{DefinitionId, Mode, RegionKind, RegionSet, Rules, explain};
 use crate::support::color::Rgb;
 use crate::support::fuzz::fuzz;
+use crate::trace::testing::TestTrace;
 use crate::trace::{ProcessId, Value};
 
 const FIRST: DefinitionId = DefinitionId::new(0);
@@ -197,4 +198,22 @@ fn fuzz_region_files() {
             assert!(explain(&trace, &set, mode, process, &found).len() >= set.definitions().len());
         }
     });
+}
+
+#[test]
+fn the_node_file_gives_each_thread_its_phases() {
+    let set = try_load(include_str!("../../../regions/Node.regions.xml"), Mode::PerInstance).unwrap();
+    assert!(set.files()[0].warnings.is_empty());
+    let mut trace = TestTrace::default();
+    trace.provider("node,node.bootstrap", None);
+    for (time, name) in
+        [(0, "nodeStart"), (0, "nodeStart"), (1, "v8Start"), (1, "v8Start"), (2, "environment")]
+    {
+        trace.instant(time, name);
+    }
+    trace.instant(9, "bootstrapComplete");
+    trace.on(ProcessId::new(0), 2).instant(3, "environment").instant(4, "bootstrapComplete");
+    trace.provider("v8", None).complete(5, "V8.GCScavenger", 2);
+    let expected = "100: Platform start 0-1, V8 start 1-2, Bootstrap 2-9, Bootstrap 3-4, Minor GC 5-7";
+    assert_eq!(summary(&trace.build(), &set, Mode::PerInstance), [expected]);
 }
