@@ -58,15 +58,19 @@ impl<'a> Chain<'a> {
         let least =
             if buffer.is_compressed() { BUFFER_HEADER_LEN } else { buffer.filled.min(self.usual_size) };
         let is_possible = (least..=MAX_BUFFER_LEN).contains(&buffer.stored);
-        // A plain buffer that is larger than usual may have swallowed its neighbour.
-        if is_possible && (buffer.is_compressed() || buffer.stored <= self.usual_size) {
-            self.next = self.buffer_at(buffer.end())?;
-            if self.next.is_some() || buffer.end() == file_end {
+        let (records_end, claimed_end) = (buffer.offset + least as u64, buffer.end());
+        if is_possible {
+            self.next = self.buffer_at(claimed_end)?;
+            // A plain buffer that is larger than usual may have swallowed its neighbour.
+            let is_large = !buffer.is_compressed() && buffer.stored > self.usual_size;
+            if (self.next.is_some() || claimed_end == file_end)
+                && !(is_large
+                    && self.search(records_end..claimed_end)?.0.is_some_and(|it| it.offset < claimed_end))
+            {
                 return Ok(None);
             }
         }
-        let claimed_end = buffer.end();
-        let (next, last_data) = self.search(buffer.offset + least as u64)?;
+        let (next, last_data) = self.search(records_end..file_end)?;
         self.next = next;
         let next_offset = next.map_or(file_end, |next| next.offset);
         let room = (next_offset - buffer.offset).min(MAX_BUFFER_LEN as u64) as usize;
@@ -96,11 +100,11 @@ impl<'a> Chain<'a> {
         }))
     }
 
-    /// The first buffer from `from` on, and the end of the last byte before it that is not zero.
+    /// The first buffer from the start of `range` on, and the end of the last byte before it that is not zero.
     /// Payloads are searched too, so this asks more of a header than `buffer_at` does.
-    fn search(&mut self, mut from: u64) -> io::Result<(Option<Buffer>, u64)> {
-        let mut last_data = from;
-        while from < self.input.len() {
+    fn search(&mut self, range: Range<u64>) -> io::Result<(Option<Buffer>, u64)> {
+        let mut last_data = range.start;
+        for from in range.step_by(SEARCH_WINDOW) {
             let window = self.input.read(from, SEARCH_WINDOW + PROBE_LEN, &mut self.scratch)?;
             if let Some(last) = window.iter().rposition(|&byte| byte != 0) {
                 last_data = from + last as u64 + 1;
@@ -115,7 +119,6 @@ impl<'a> Chain<'a> {
                     }
                 }
             }
-            from += SEARCH_WINDOW as u64;
         }
         Ok((None, last_data))
     }

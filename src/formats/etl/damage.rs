@@ -55,7 +55,8 @@ pub(super) fn survey(
         survey.check_link(&outcome.link, missing);
     }
     survey.check_header(header);
-    if let (0, Some(missing @ 1..), Some(last)) = (survey.breaks, missing, outcomes.last()) {
+    let is_unexplained = survey.breaks == 0 && outcomes.iter().all(|outcome| outcome.skipped == 0);
+    if let (true, Some(missing @ 1..), Some(last)) = (is_unexplained, missing, outcomes.last()) {
         survey.cut_short(last.link.buffer.end(), format!("{} early", counted(missing as u64, "buffer")));
     }
     let unfinished = survey.processors.values().filter(|it| it.whole_until_break != Some(survey.breaks));

@@ -19,6 +19,8 @@ mod schema;
 mod sorts;
 mod source;
 mod stacks;
+#[cfg(test)]
+mod tests;
 mod xpress;
 
 use self::buffer::Buffer;

@@ -105,3 +105,55 @@ fn copy_match(out: &mut [u8], from: usize, to: usize, count: usize) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::demo::etl::testing::xpress;
+    use crate::support::fuzz::fuzz;
+    use crate::support::testing::seeded;
+
+    #[test]
+    fn a_match_repeats_its_own_output() {
+        // Three literals, then 297 bytes from three back, with the length in its 16-bit form.
+        let packed = [0xff, 0xff, 0xff, 0x1f, b'a', b'b', b'c', 0x17, 0x00, 0x0f, 0xff, 0x26, 0x01];
+        assert_eq!(expand(&packed, 300, &mut Vec::new()).bytes, b"abc".repeat(100));
+    }
+
+    #[test]
+    fn the_longest_matches_have_a_32_bit_length() {
+        let plain = vec![7; 70_000];
+        assert_eq!(expand(&xpress(&plain), plain.len(), &mut Vec::new()).bytes, plain);
+    }
+
+    #[test]
+    fn a_match_from_before_the_start_ends_the_stream() {
+        assert_eq!(expand(&[0, 0, 0, 0x40, b'a', 0x08, 0x00], 9, &mut Vec::new()).bytes, b"a");
+    }
+
+    proptest! {
+        #![proptest_config(seeded(200))]
+        #[test]
+        fn a_stream_gives_its_input_and_a_cut_one_the_start_of_it(
+            runs in prop::collection::vec((prop::collection::vec(0u8..12, 1..50), 1usize..12), 0..12),
+            cut in any::<prop::sample::Index>(),
+        ) {
+            let plain: Vec<u8> = runs.iter().flat_map(|(bytes, times)| bytes.repeat(*times)).collect();
+            let (packed, mut scratch) = (xpress(&plain), vec![0xaa; 100]);
+            prop_assert_eq!(expand(&packed, plain.len(), &mut scratch).bytes, &plain);
+            let start = &packed[..cut.index(packed.len())];
+            prop_assert!(plain.starts_with(expand(start, plain.len(), &mut Vec::new()).bytes));
+        }
+    }
+
+    #[test]
+    fn fuzz_xpress() {
+        let samples = [xpress(&include_bytes!("xpress.rs")[..1500]), xpress(&b"ab".repeat(900))];
+        let mut scratch = Vec::new();
+        fuzz("xpress", &samples, &[], |packed| {
+            assert!(expand(packed, 1500, &mut scratch).bytes.len() <= 1500)
+        });
+    }
+}

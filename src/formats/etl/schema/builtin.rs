@@ -1,4 +1,5 @@
-//! Schemas for the events that matter most and that a trace may not describe: the kernel's, and XAML's.
+//! Schemas for the events that matter most and that a trace may not describe: the kernel's, .NET's
+//! and XAML's.
 //!
 //! They are kept as text in `tables/`, whose lines are:
 //!
@@ -12,8 +13,10 @@
 //! ```
 //!
 //! In a layout, `..` stands for the fields of the one above. A type may be followed by `@MAP`, by
-//! `[*]` for an array to the end, or by `?` if the payload may end before it. `_` is a reserved field.
+//! `[FIELD]` for an array of that many or `[*]` for one to the end, or by `?` if the payload may end
+//! before it. The type `{` opens a struct, which the word `}` closes. `_` is a reserved field.
 
+use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
@@ -23,10 +26,11 @@ use super::layout::{Extent, Layout, Presence, Property, Shape, Style, Type, Valu
 use super::{EventKey, Library, Schema, Selector, parse_number};
 use crate::formats::etl::bytes::Encoding;
 
-const TABLES: [&str; 4] = [
+const TABLES: [&str; 5] = [
     include_str!("tables/kernel.txt"),
     include_str!("tables/merge.txt"),
     include_str!("tables/kernel-process.txt"),
+    include_str!("tables/dotnet.txt"),
     include_str!("tables/xaml.txt"),
 ];
 
@@ -167,7 +171,8 @@ fn statements(table: &'static str) -> Vec<Vec<&'static str>> {
     let mut statements: Vec<Vec<&str>> = Vec::new();
     for line in table.lines().filter(|line| !line.starts_with('#')) {
         let words: Vec<&str> = line.split_ascii_whitespace().collect();
-        let goes_on = words.first().is_some_and(|word| word.contains(':') && !word.contains('='));
+        let goes_on =
+            words.first().is_some_and(|word| (word.contains(':') && !word.contains('=')) || *word == "}");
         match statements.last_mut() {
             Some(last) if goes_on => last.extend(words),
             _ => statements.push(words),
@@ -200,25 +205,36 @@ fn parse_versions(word: &str) -> Option<Vec<Option<u16>>> {
 }
 
 fn layout(fields: &[&str], maps: &Maps) -> Option<Layout> {
-    let property = |(slot, field): (usize, &&str)| {
-        let (name, spec) = field.split_once(':')?;
+    properties(fields, &mut (0..fields.len()), maps).map(Layout::new)
+}
+
+/// The fields up to the end of a struct or of the layout. A field's slot is its place in `fields`.
+fn properties(fields: &[&str], slots: &mut Range<usize>, maps: &Maps) -> Option<Vec<Property>> {
+    let mut properties = Vec::new();
+    while let Some(slot) = slots.next().filter(|&slot| fields[slot] != "}") {
+        let (name, spec) = fields[slot].split_once(':')?;
         let (type_name, suffix) = spec.split_at(spec.find(['@', '[', '?']).unwrap_or(spec.len()));
-        let map = match suffix.strip_prefix('@') {
-            Some(map) => Some(Arc::clone(maps.get(map)?)),
+        let is_named = |field: &str, name| field.split(':').next() == Some(name);
+        let count = match suffix.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+            Some("*") => Some(Extent::Rest),
+            Some(count) => Some(Extent::Slot(fields[..slot].iter().rposition(|it| is_named(it, count))?)),
             None => None,
         };
-        let shape = Shape::value(named_type(type_name)?, Style::Plain, map);
+        let shape = match (type_name, suffix.strip_prefix('@')) {
+            ("{", _) => Shape::Struct(self::properties(fields, slots, maps)?),
+            (_, Some(map)) => {
+                Shape::value(named_type(type_name)?, Style::Plain, Some(maps.get(map)?.clone()))
+            }
+            (_, None) => Shape::value(named_type(type_name)?, Style::Plain, None),
+        };
         let presence = match (name, suffix) {
             ("_", _) => Presence::Hidden,
             (_, "?") => Presence::Optional,
             _ => Presence::Always,
         };
-        Some(Property {
-            presence,
-            ..Property::new(name, shape, (suffix == "[*]").then_some(Extent::Rest), slot)
-        })
-    };
-    fields.iter().enumerate().map(property).collect::<Option<_>>().map(Layout::new)
+        properties.push(Property { presence, ..Property::new(name, shape, count, slot) });
+    }
+    Some(properties)
 }
 
 fn named_type(name: &str) -> Option<(Type, Style)> {

@@ -1,5 +1,4 @@
-//! Reads a payload by its layout. Nothing is allocated, and nothing is shown that was not read whole,
-//! except a last string that lacks its zero.
+//! Reads a payload by its layout. Nothing is allocated, and no value is shown that was not read whole.
 
 use uuid::Uuid;
 
@@ -188,12 +187,13 @@ impl<'a> Reading<'a> {
         self.rest.0.starts_with(&[0; 4]) && self.rest.0.get(2 * self.pointer_size) != Some(&SID_REVISION)
     }
 
+    /// Some providers leave out the zero of their last string, and Windows accepts that.
     fn terminated(&mut self, name: &str, encoding: Encoding) -> Option<()> {
         let whole = self.rest.terminated(encoding);
         let whole_units = self.rest.0.len() / encoding.unit() * encoding.unit();
         let text = whole.or_else(|| self.rest.take(whole_units).filter(|text| !text.is_empty()))?;
         self.into.push_text(name, |out| encoding.append(text, out));
-        whole.map(drop)
+        Some(())
     }
 
     /// The bytes of a value whose extent counts units of that size.
