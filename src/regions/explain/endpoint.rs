@@ -1,6 +1,6 @@
 //! Why no event serves as one end of a region. Each step narrows: provider, kind, payload, process.
 
-use super::{AVOID_LOSS, CAPTURE, Explainer, Finding};
+use super::{AVOID_LOSS, Explainer, Finding, capture_commands};
 use crate::regions::definition::{EventTest, Side};
 use crate::regions::detect::Form;
 use crate::regions::payload::{self, PayloadTest};
@@ -11,6 +11,7 @@ use crate::trace::{EventId, Fields, Kind, KindId};
 
 /// Names that are tried for a likely slip. A trace may have millions.
 const NAMES_COMPARED: usize = 2_000;
+const MAX_SLIPS: usize = 2;
 const VALUES_QUOTED: usize = 3;
 const QUOTE_WIDTH: usize = 100;
 const CHECK_PROCESS: &str = "Choose the process that is meant (--process), or use --all.";
@@ -27,11 +28,11 @@ impl Explainer<'_> {
         let present = events.selectors.iter().find_map(|it| Some((it, self.kinds.get(&it.provider)?)));
         match present {
             Some((selector, kinds)) => self.no_such_event(side, selector, kinds),
-            None => self.no_such_provider(id, side, &events.selectors[0]),
+            None => self.no_such_provider(side, &events.selectors[0]),
         }
     }
 
-    fn no_such_provider(&self, id: DefinitionId, side: Side, selector: &Selector) -> Finding {
+    fn no_such_provider(&self, side: Side, selector: &Selector) -> Finding {
         let (side, provider) = (side.as_str(), &selector.provider);
         let reason = format!("Its {side} is {selector} of provider {provider}, which is not in the trace.");
         let names =
@@ -41,7 +42,7 @@ impl Explainer<'_> {
             ProviderRef::Guid(_) if !is_windows => {
                 "This region is for Windows traces. Define regions for this one with --regions.".to_owned()
             }
-            ProviderRef::Guid(_) => self.capture_remedy(id),
+            ProviderRef::Guid(_) => format!("Record it: {}.", capture_commands(self.set)),
             ProviderRef::Name(name) => match nearest(name, names, 1).first() {
                 Some(likely) => {
                     format!("Enable it in the recording, or correct the name: the trace has {likely}.")
@@ -50,14 +51,6 @@ impl Explainer<'_> {
             },
         };
         Finding::new(reason, remedy)
-    }
-
-    fn capture_remedy(&self, id: DefinitionId) -> String {
-        let capture = match &self.set.files()[self.set[id].file].path {
-            Some(path) => CAPTURE.replace("profile >", &format!("profile --regions {} >", path.display())),
-            None => CAPTURE.to_owned(),
-        };
-        format!("Record it: {capture}.")
     }
 
     fn no_such_event(&self, side: Side, selector: &Selector, kinds: &[KindId]) -> Finding {
@@ -74,14 +67,8 @@ impl Explainer<'_> {
             return Finding::new(reason, "Give its manifest with --manifest, or name the event by Id alone.");
         }
         let alike = kinds.clone().find(|kind| has_same_id(kind) && selector.fits_name(kind));
-        let alike = alike.or_else(|| kinds.clone().find(has_same_name)).or_else(|| {
-            let names = kinds.clone().map(Kind::base_name);
-            let name = selector.name.as_deref()?;
-            let likely = *nearest(name, names, 1)
-                .first()
-                .filter(|it| strsim::levenshtein(it, name) <= 2 || it.eq_ignore_ascii_case(name))?;
-            kinds.clone().find(|kind| kind.base_name() == likely)
-        });
+        let alike = alike.or_else(|| kinds.clone().find(has_same_name));
+        let alike = alike.or_else(|| misspelled(selector.name.as_deref()?, kinds.clone()));
         match (alike, self.loss(self.trace.span())) {
             (Some(kind), _) => {
                 let reason = format!("{lacks}. The nearest is {}.", selector.describing(kind));
@@ -172,6 +159,13 @@ impl Explainer<'_> {
         };
         events.iter().map(decode).collect()
     }
+}
+
+/// The kind whose name is a slip away from `name`. Names that merely look alike would mislead.
+fn misspelled<'a>(name: &str, mut kinds: impl Iterator<Item = &'a Kind> + Clone) -> Option<&'a Kind> {
+    let likely = *nearest(name, kinds.clone().map(Kind::base_name), 1).first()?;
+    let slips = strsim::damerau_levenshtein(&likely.to_lowercase(), &name.to_lowercase());
+    kinds.find(|kind| slips <= MAX_SLIPS && kind.base_name() == likely)
 }
 
 /// The first few distinct values of a field, as in `"a" or "b"`. `None` if no payload has it.

@@ -4,7 +4,7 @@ use super::{Explainer, Finding};
 use crate::regions::DefinitionId;
 use crate::regions::definition::{Correlation, Endpoint, Reference, Side};
 use crate::regions::detect::Outcome;
-use crate::support::units::{counted, offset};
+use crate::support::units::{counted, duration};
 use crate::trace::{EventId, Span};
 
 const RECORD_LONGER: &str = "Keep recording until the work has finished.";
@@ -29,13 +29,17 @@ impl Explainer<'_> {
             Ok(starts) => starts,
             Err(finding) => return finding,
         };
+        let from = starts.map_or(0, |(first, _)| self.trace.time(first));
         let Finding(reason, remedy) = match self.ends(id, Side::Stop) {
             Ok(stops) => self.unpaired(id, starts, stops),
             Err(Finding(cause, remedy)) => {
-                Finding(format!("{} and never stopped. {cause}", self.started(starts)), remedy)
+                let (started, left) = (self.started(starts), duration(self.trace.span().end - from));
+                Finding(
+                    format!("{started} and did not stop in the {left} left of the trace. {cause}"),
+                    remedy,
+                )
             }
         };
-        let from = starts.map_or(0, |(first, _)| self.trace.time(first));
         match self.loss(Span::new(from, self.trace.span().end)) {
             Some(loss) => Finding(format!("{reason} {loss}, and the stop may be among them."), remedy),
             None => Finding(reason, remedy),
@@ -115,7 +119,7 @@ impl Explainer<'_> {
         if let Some(((first, _), (_, last))) =
             starts.zip(stops).filter(|((first, _), (_, last))| last < first)
         {
-            let gap = offset(self.trace.time(first) - self.trace.time(last));
+            let gap = duration(self.trace.time(first) - self.trace.time(last));
             return Finding::new(
                 format!("{started} and never stopped: the last stop came {gap} before."),
                 RECORD_LONGER,

@@ -14,7 +14,6 @@ use crate::support::progress::Progress;
 use crate::support::units::{counted, offset};
 use crate::trace::{EventId, KindId, ProcessId, Span, SpanSet, Trace};
 
-const CAPTURE: &str = "`tracewalk profile > launch.wprp`, then `wpr -start launch.wprp!Launch -filemode`";
 const AVOID_LOSS: &str = "Record again with fewer providers or larger buffers.";
 
 #[derive(Clone, Debug)]
@@ -87,7 +86,7 @@ pub(crate) fn why_none(trace: &Trace, set: &RegionSet, process: Option<ProcessId
         0 if needs_etw && !has_etw => {
             "the regions in use are for Windows (ETW) events, and this trace has none; define your own with --regions".to_owned()
         }
-        0 if needs_etw => format!("the trace has none of the providers that the regions need; record with {CAPTURE}"),
+        0 if needs_etw => format!("the trace has none of the providers that the regions need; record with {}", capture_commands(set)),
         0 => "the trace has none of the providers or categories that the regions need".to_owned(),
         _ => format!(
             "the trace has {present} of the {} that the regions need, but no events that bound a region of {whose}; \
@@ -95,6 +94,15 @@ pub(crate) fn why_none(trace: &Trace, set: &RegionSet, process: Option<ProcessId
             counted(needed.len() as u64, "provider")
         ),
     }
+}
+
+/// How to record the providers of `set` on Windows.
+fn capture_commands(set: &RegionSet) -> String {
+    let paths = set.files().iter().filter_map(|file| file.path.as_ref());
+    let quoted = |path: String| if path.contains(' ') { format!("\"{path}\"") } else { path };
+    let options: String =
+        paths.map(|path| format!(" --regions {}", quoted(path.display().to_string()))).collect();
+    format!("`tracewalk profile{options} > launch.wprp`, then `wpr -start launch.wprp!Launch -filemode`")
 }
 
 type KindsByProvider = foldhash::HashMap<ProviderRef, Vec<KindId>>;

@@ -82,7 +82,7 @@ fn a_missing_event_names_the_nearest() {
 fn a_start_without_a_stop_says_when_it_started() {
     assert_says(
         said(instants("Open"), &between("P", "Open", "Shut", "")),
-        "It started with Open at 0.000 ms and never stopped.",
+        "It started with Open at 0.000 ms and did not stop in the 0 ns left of the trace.",
     );
     assert_says(said(instants("b a"), &between("P", "a", "b", "")), "the last stop came");
 }
