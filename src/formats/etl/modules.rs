@@ -19,8 +19,12 @@ pub(super) struct Image {
     loaded: Span,
 }
 
-/// The images that have lain at each base, in time order.
-type AddressSpace = BTreeMap<u64, Vec<Image>>;
+#[derive(Default)]
+struct AddressSpace {
+    /// The images that have lain at each base, in time order.
+    by_base: BTreeMap<u64, Vec<Image>>,
+    largest: u64,
+}
 
 #[derive(Default)]
 pub(super) struct Modules {
@@ -57,7 +61,9 @@ impl Modules {
     }
 
     fn note(&mut self, process: Option<ProcessId>, phase: Phase, time: Nanos, mut image: Image) {
-        let history = self.spaces.entry(process).or_default().entry(image.base).or_default();
+        let space = self.spaces.entry(process).or_default();
+        space.largest = space.largest.max(image.size);
+        let history = space.by_base.entry(image.base).or_default();
         let is_known = |last: &Image| last.loaded.end == Nanos::MAX && last.name == image.name;
         if !history.last().is_some_and(is_known) {
             let vacated = history.last_mut().map(|last| {
@@ -74,7 +80,9 @@ impl Modules {
 
     pub(super) fn find(&self, process: ProcessId, time: Nanos, address: u64) -> Option<&Image> {
         [Some(process), None].iter().filter_map(|owner| self.spaces.get(owner)).find_map(|space| {
-            space.range(..=address).rev().take(MAX_OVERLAPS).find_map(|(base, history)| {
+            let below = space.by_base.range(..=address).rev();
+            let in_reach = below.take_while(|&(base, _)| address - base < space.largest);
+            in_reach.take(MAX_OVERLAPS).find_map(|(base, history)| {
                 let image = history[..history.partition_point(|it| it.loaded.start <= time)].last()?;
                 (image.loaded.contains(time) && address - base < image.size).then_some(image)
             })

@@ -50,7 +50,7 @@ pub(super) struct Descriptor {
     pub(super) pointer_size: u8,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Record<'a> {
     pub(super) descriptor: Descriptor,
     /// With the header, without the padding.
@@ -192,7 +192,18 @@ impl<'a> Record<'a> {
 
     #[inline(always)]
     fn bare(descriptor: Descriptor, bytes: &'a [u8], payload: &'a [u8]) -> Self {
-        Self { descriptor, size: bytes.len(), pid: NO_ID, tid: NO_ID, payload, ..Self::default() }
+        Self {
+            descriptor,
+            size: bytes.len(),
+            ticks: None,
+            pid: NO_ID,
+            tid: NO_ID,
+            keywords: 0,
+            activity: [0; 16],
+            metadata: &[],
+            items: &[],
+            payload,
+        }
     }
 }
 

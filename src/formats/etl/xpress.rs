@@ -54,10 +54,9 @@ impl Stream<'_> {
 
     #[inline]
     fn copy_literals(&mut self, out: &mut [u8], count: usize) -> Option<()> {
-        let to = &mut out[self.written..][..BLOCK];
         match self.input.0.first_chunk::<BLOCK>() {
-            Some(block) => to.copy_from_slice(block),
-            None => to[..self.input.0.len()].copy_from_slice(self.input.0),
+            Some(&block) => put_block(out, self.written, block),
+            None => out[self.written..][..self.input.0.len()].copy_from_slice(self.input.0),
         }
         self.written += count.min(self.input.0.len());
         self.input.take(count).map(drop)
@@ -96,13 +95,22 @@ fn copy_match(out: &mut [u8], from: usize, to: usize, count: usize) {
     if to - from >= count.min(BLOCK) {
         let mut done = 0;
         while done < count {
-            out.copy_within(from + done..from + done + BLOCK, to + done);
+            let Some(&block) = out[from + done..].first_chunk::<BLOCK>() else { return };
+            put_block(out, to + done, block);
             done += BLOCK;
         }
     } else {
         for offset in 0..count {
             out[to + offset] = out[from + offset];
         }
+    }
+}
+
+/// The output always has room for a block after its end.
+#[inline(always)]
+fn put_block(out: &mut [u8], at: usize, block: [u8; BLOCK]) {
+    if let Some(room) = out[at..].first_chunk_mut() {
+        *room = block;
     }
 }
 

@@ -60,11 +60,13 @@ pub(in crate::formats::etl) fn gather(
     [merged, sent]
 }
 
+type Parts<'a> = BTreeMap<u16, &'a [u8]>;
+
 /// Joins the chunks of manifests.
 #[derive(Default)]
 struct Chunks<'a> {
     /// By provider, pid and number of chunks: the first chunk to come, and all so far by index.
-    partial: HashMap<(Uuid, u32, u16), (&'a Note, BTreeMap<u16, &'a [u8]>)>,
+    partial: HashMap<(Uuid, u32, u16), (&'a Note, Parts<'a>)>,
     /// Every process sends its manifests, and again at the end of the recording.
     seen: HashSet<Vec<u8>>,
     whole: HashSet<Uuid>,
