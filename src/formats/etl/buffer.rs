@@ -3,6 +3,7 @@
 use std::io;
 
 use super::bytes::{i64_at, u16_at, u32_at};
+use super::record::{MARK_LEN, has_record_mark};
 use super::xpress;
 use crate::formats::Input;
 
@@ -39,7 +40,7 @@ pub(super) struct Scratch {
 pub(super) struct Contents<'a> {
     /// As much of the buffer's records as could be had.
     pub(super) records: &'a [u8],
-    /// The length of compressed data after the last of them.
+    /// The length of data after them that should not be there.
     pub(super) unread: usize,
 }
 
@@ -86,8 +87,12 @@ impl Buffer {
         let start = self.offset + BUFFER_HEADER_LEN as u64;
         let stored_len = self.stored.saturating_sub(BUFFER_HEADER_LEN);
         if !self.is_compressed() {
-            let records = input.read(start, stored_len.min(self.records_len()), &mut scratch.stored)?;
-            return Ok(Contents { records, unread: 0 });
+            // Padding follows the last record, unless `filled` is wrong.
+            let bytes =
+                input.read(start, stored_len.min(self.records_len() + MARK_LEN), &mut scratch.stored)?;
+            let (records, after) = bytes.split_at(bytes.len().min(self.records_len()));
+            let unread = if has_record_mark(after) { stored_len - records.len() } else { 0 };
+            return Ok(Contents { records, unread });
         }
         let packed = input.read(start, stored_len, &mut scratch.stored)?;
         let len = self.records_len().min(self.stored.saturating_mul(MAX_EXPANSION));

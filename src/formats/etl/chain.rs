@@ -7,7 +7,7 @@ use std::io;
 use std::ops::Range;
 
 use super::buffer::{BUFFER_HEADER_LEN, Buffer, MAX_BUFFER_LEN};
-use super::record::has_record_mark;
+use super::record::{MARK_LEN, has_record_mark};
 use super::xpress;
 use crate::formats::Input;
 
@@ -37,7 +37,8 @@ pub(super) enum ChainFault {
 
 pub(super) struct Chain<'a> {
     input: &'a Input,
-    /// The size of a plain buffer, and the most that a compressed one holds.
+    /// The size of a plain buffer, and the most that a compressed one holds. It is never less than a
+    /// header, so every step moves on.
     usual_size: usize,
     next: Option<Buffer>,
     count: usize,
@@ -48,7 +49,8 @@ pub(super) struct Chain<'a> {
 impl<'a> Chain<'a> {
     pub(super) fn new(input: &'a Input, first: Buffer, declared_size: usize) -> Self {
         let is_sane = (first.filled..=MAX_BUFFER_LEN).contains(&declared_size);
-        let usual_size = if is_sane { declared_size } else { first.stored };
+        let usual_size =
+            if is_sane { declared_size } else { first.stored.clamp(first.filled, MAX_BUFFER_LEN) };
         Self { input, usual_size, next: Some(first), count: 0, scratch: Vec::new(), expanded: Vec::new() }
     }
 
@@ -131,7 +133,7 @@ fn has_likely_sizes(buffer: &Buffer, usual_size: usize) -> bool {
 
 fn starts_with_record(buffer: &Buffer, probe: &[u8], scratch: &mut Vec<u8>) -> bool {
     let body = &probe[BUFFER_HEADER_LEN..];
-    has_record_mark(if buffer.is_compressed() { xpress::expand(body, 4, scratch).bytes } else { body })
+    has_record_mark(if buffer.is_compressed() { xpress::expand(body, MARK_LEN, scratch).bytes } else { body })
 }
 
 impl Iterator for Chain<'_> {

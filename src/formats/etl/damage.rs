@@ -18,7 +18,8 @@ pub(super) struct Outcome {
     pub(super) link: Link,
     /// The ticks of its first and last event.
     pub(super) ticks: Option<(i64, i64)>,
-    /// The length of its records that were not read.
+    /// The lengths of its records that were read, and that were not.
+    pub(super) read: usize,
     pub(super) skipped: usize,
     /// How many of its events are earlier than the one before them.
     pub(super) falls: u64,
@@ -86,7 +87,7 @@ impl Survey<'_> {
     }
 
     fn check_records(&self, outcome: &Outcome) {
-        let Outcome { link: Link { buffer, fault, .. }, skipped, falls, .. } = outcome;
+        let Outcome { link: Link { buffer, fault, .. }, read, skipped, falls, .. } = outcome;
         let Buffer { offset, .. } = *buffer;
         if *falls > 0 {
             self.diagnostics.report("time_backwards", *falls, offset, move |falls| {
@@ -111,8 +112,8 @@ impl Survey<'_> {
                 )
             });
         }
-        let within = if buffer.is_compressed() { 0 } else { buffer.filled.saturating_sub(*skipped) };
-        self.skipped(offset + within.max(BUFFER_HEADER_LEN) as u64, *skipped as u64);
+        let within = if buffer.is_compressed() { 0 } else { BUFFER_HEADER_LEN + read };
+        self.skipped(offset + within as u64, *skipped as u64);
     }
 
     /// `missing` is how many buffers the header counts beyond those found.

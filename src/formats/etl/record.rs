@@ -16,6 +16,8 @@ pub(super) mod item {
     pub(in super::super) const PROVIDER_TRAITS: u16 = 12;
 }
 
+/// The bytes at the start of a record that tell its family.
+pub(super) const MARK_LEN: usize = 4;
 const MARK_TRACE: u8 = 0xc0;
 const MARK_MESSAGE: u8 = 0x90;
 const EVENT_HEADER_LEN: usize = 80;
@@ -207,7 +209,7 @@ impl<'a> Record<'a> {
     }
 }
 
-/// Whether these four bytes can be the start of a record.
+/// Whether these bytes can be the start of a record.
 pub(super) fn has_record_mark(bytes: &[u8]) -> bool {
     matches!(bytes, [_, _, 1..=4 | 10 | 11 | 16..=21, MARK_TRACE, ..] | [_, _, 0, MARK_MESSAGE, ..])
 }

@@ -158,6 +158,7 @@ impl Worker {
         let left_over = if is_whole && unread > UNUSED_FLAGS_LEN { unread } else { 0 };
         Outcome {
             ticks: rows.first().zip(rows.last()).map(|(first, last)| (first.time, last.time)),
+            read,
             skipped: link.buffer.records_len() - read + left_over,
             falls: rows.windows(2).filter(|pair| pair[1].time < pair[0].time).count() as u64,
             link,

@@ -96,6 +96,22 @@ fn a_compressed_buffer_that_swallows_the_next_is_reported() {
 }
 
 #[test]
+fn records_beyond_the_length_in_use_are_reported() {
+    for file in both() {
+        let filled = offset_of(&file, 3) + 48;
+        let trace = overwritten(file, filled, &(72u32 + 136).to_le_bytes());
+        assert_eq!((missing(&trace), warnings(&trace)[0].0), (vec![8, 9], "damaged_bytes"));
+    }
+}
+
+#[test]
+fn sizes_of_zero_in_both_first_headers_do_not_loop() {
+    let mut file = plain();
+    file[..4].fill(0);
+    assert!(warnings(&overwritten(file, 72 + 32, &[0; 4])).iter().any(|(kind, _)| *kind == "damaged_bytes"));
+}
+
+#[test]
 fn a_wrong_buffer_size_in_the_log_header_loses_nothing() {
     for declared in [0u32, 480, 4096] {
         assert_eq!(missing(&overwritten(plain(), 72 + 32, &declared.to_le_bytes())), []);
