@@ -6,6 +6,7 @@ pub(crate) mod files;
 pub(crate) mod fuzz;
 pub(crate) mod parallel;
 pub(crate) mod progress;
+pub(crate) mod protobuf;
 #[cfg(test)]
 pub(crate) mod testing;
 pub(crate) mod text;
