@@ -22,5 +22,6 @@ mod regions;
 
 mod support;
 mod trace;
+mod tui;
 
 pub use self::cli::run;

@@ -1,5 +1,6 @@
 //! The regions that one set of definitions finds in one trace, by process.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -63,6 +64,13 @@ impl Launches {
 
     pub(crate) fn default_process(&self, trace: &Trace) -> Option<ProcessId> {
         regions::default_process(trace, &self.all)
+    }
+
+    /// How many definitions found nothing for a process, in the files that found something for it.
+    pub(crate) fn missing_beside_found(&self, process: ProcessId) -> usize {
+        let found: BTreeSet<_> = self.of(process).iter().map(|region| region.definition).collect();
+        let files: BTreeSet<_> = found.iter().map(|&id| self.set[id].file).collect();
+        self.set.definitions().filter(|(id, it)| files.contains(&it.file) && !found.contains(id)).count()
     }
 
     pub(crate) fn why_none(&self, trace: &Trace, process: Option<ProcessId>) -> String {

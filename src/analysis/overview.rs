@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::convert::Infallible;
 
-use crate::support::parallel;
-use crate::trace::{EventId, Fields, ProviderId, Trace};
+use crate::support::{parallel, units};
+use crate::trace::{EventId, Fields, OsId, Process, ProcessId, ProviderId, Trace};
 
 pub(crate) struct ProviderCount {
     pub(crate) provider: ProviderId,
@@ -12,6 +12,30 @@ pub(crate) struct ProviderCount {
     pub(crate) undecoded: u64,
     /// What would decode most of the undecoded events.
     pub(crate) remedy: Option<&'static str>,
+}
+
+/// All but an unused holder of events that name no process.
+pub(crate) fn processes(trace: &Trace) -> impl Iterator<Item = (ProcessId, &Process)> {
+    let is_used = |id| trace.events_of_process(id) > 0;
+    trace
+        .catalog()
+        .processes()
+        .filter(move |&(id, it)| it.pid != OsId::Unknown || it.name.is_some() || is_used(id))
+}
+
+/// The trace in a few lines for people, as name and value.
+pub(crate) fn facts(trace: &Trace) -> Vec<(&str, String)> {
+    let mut facts = vec![
+        ("format", trace.format().to_owned()),
+        ("events", units::count(trace.len() as u64)),
+        ("span", units::duration(trace.span().duration())),
+        ("processes", units::count(processes(trace).count() as u64)),
+        ("lost events", units::count(trace.lost_events())),
+        ("undecoded events", units::count(providers(trace).iter().map(|count| count.undecoded).sum())),
+    ];
+    facts.extend(trace.wall_clock(0).and_then(units::utc).map(|time| ("started", time)));
+    facts.extend(trace.facts().iter().map(|(name, value)| (name.as_str(), value.clone())));
+    facts
 }
 
 /// Those that have events, the busiest first.

@@ -150,12 +150,6 @@ pub(crate) fn unexplained(scope: &Scope, by_provider: &[Share]) -> SpanSet {
     scope.spans.without(&own.flat_map(|share| share.busy.spans()).copied().collect())
 }
 
-/// The events that start and end a slice; none if it is only a marker.
-pub(crate) fn events_of(slice: &Slice) -> impl Iterator<Item = EventId> + use<> {
-    let begin = Some(slice.begin).filter(|_| slice.end.is_some() || slice.span.duration() > 0);
-    begin.into_iter().chain(slice.end.filter(|&end| Some(end) != begin))
-}
-
 impl Share {
     /// Its name, after its process if that is not the scope's own.
     pub(crate) fn title(&self, trace: &Trace, scope: &Scope) -> String {
@@ -170,11 +164,11 @@ impl Share {
 
     /// Returns the slice's events.
     fn add_slice(&mut self, id: SliceId, slice: &Slice) -> impl Iterator<Item = EventId> + use<> {
-        if events_of(slice).next().is_some() {
+        if !slice.is_marker() {
             self.slices.push(id);
             self.busy.push(slice.span);
         }
-        events_of(slice)
+        slice.events()
     }
 }
 

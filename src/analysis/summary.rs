@@ -66,7 +66,7 @@ pub(crate) fn summarize(
 
 /// From the event that starts the slice, else the one that ends it.
 fn field_of(slice: &Slice, path: &str, decoder: &mut dyn Decoder, fields: &mut Fields) -> Option<String> {
-    super::shares::events_of(slice).find_map(|event| {
+    slice.events().find_map(|event| {
         fields.clear();
         decoder.fields(event, fields);
         fields.get(path).map(|value| value.to_string())

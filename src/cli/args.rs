@@ -111,9 +111,12 @@ pub(super) struct Selection {
     /// Only what matches, as in 'EventName StartsWith Parse And Duration > 2ms'
     #[arg(short, long, allow_hyphen_values = true)]
     pub(super) query: Option<String>,
-    /// Only this process: a pid or a name. Region in a query means this process's regions
+    /// Only this process: a pid or a name
     #[arg(short, long, value_name = "P")]
     pub(super) process: Option<String>,
+    /// Whose regions Region means in the query [default: --process, else the one with the most regions]
+    #[arg(long, value_name = "P")]
+    pub(super) regions_of: Option<String>,
 }
 
 #[cfg(test)]

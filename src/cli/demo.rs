@@ -6,6 +6,7 @@ use anyhow::Context as _;
 
 use super::context::Context;
 use super::output::{Cell, Column};
+use super::signals::{self, Hangup};
 use crate::demo::Scenario;
 use crate::support::files;
 
@@ -35,6 +36,7 @@ pub(super) struct Demo {
 impl Demo {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
         let Self { slow, seed, events, apps, .. } = *self;
+        signals::clean_up_on_exit(Hangup::Leave)?;
         let name = self.output.display().to_string();
         files::write_whole(&self.output, |out| Scenario { seed, slow, events, apps }.write(out))
             .context(name.clone())?;

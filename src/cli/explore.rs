@@ -1,6 +1,6 @@
 //! `tracewalk FILE...`: the explorer, or a text Gantt where there is no terminal.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,6 +11,7 @@ use super::context::{Context, chosen_processes};
 use super::fleet;
 use super::messages::{self, Exit};
 use super::selection::bad_query;
+use super::signals::{self, Hangup};
 use crate::analysis::launches::Launches;
 use crate::demo::{self, Scenario};
 use crate::export::report::{Depth, Report};
@@ -19,6 +20,7 @@ use crate::query::Query;
 use crate::regions::{Mode, RegionSet};
 use crate::support::progress::Progress;
 use crate::trace::Trace;
+use crate::tui::{self, ColorDepth, Keymap, Origin, Settings, Store, Theme};
 
 #[derive(clap::Args)]
 pub(super) struct Explore {
@@ -46,9 +48,27 @@ impl Explore {
 
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
         let text = self.query.as_deref().unwrap_or_default();
-        Query::parse(text).map_err(|error| bad_query(text, error))?;
-        let set = context.regions(Mode::PerInstance)?;
-        self.print_gantts(context, &set)
+        let query = Query::parse(text).map_err(|error| bad_query(text, error))?;
+        let regions = context.regions(Mode::PerInstance)?;
+        if !io::stdout().is_terminal() || std::env::var_os("TERM").is_some_and(|term| term == "dumb") {
+            return self.print_gantts(context, &regions);
+        }
+        let depth = if context.color.applies(true) { ColorDepth::detect() } else { ColorDepth::None };
+        let settings = Settings {
+            theme: Theme::new(depth, context.output.charset, context.config.theme),
+            keys: Keymap::new(&context.config)?,
+            mouse: !context.config.no_mouse,
+            store: Store::of_user(),
+            load_options: context.load_options.clone(),
+            manifest_arguments: context.manifest_arguments.clone(),
+            region_sources: context.region_sources.clone(),
+            regions,
+            process: self.choice.process.clone(),
+            query,
+        };
+        signals::clean_up_on_exit(Hangup::Handle)?;
+        let files = self.files.iter().cloned().map(Origin::File);
+        tui::run(settings, self.demo.then_some(Origin::Demo).into_iter().chain(files).collect())
     }
 
     fn print_gantts(&self, context: &Context, set: &Arc<RegionSet>) -> anyhow::Result<()> {

@@ -40,16 +40,7 @@ impl Info {
 
     fn print_for_people(&self, trace: &Trace, providers: &[ProviderCount], output: Output) -> io::Result<()> {
         let undecoded: u64 = providers.iter().map(|count| count.undecoded).sum();
-        let mut facts = vec![
-            ("format", trace.format().to_owned()),
-            ("events", units::count(trace.len() as u64)),
-            ("span", units::duration(trace.span().duration())),
-            ("processes", units::count(super::processes::listed(trace).count() as u64)),
-            ("lost events", units::count(trace.lost_events())),
-            ("undecoded events", units::count(undecoded)),
-        ];
-        facts.extend(trace.wall_clock(0).and_then(units::utc).map(|time| ("started", time)));
-        facts.extend(trace.facts().iter().map(|(name, value)| (name.as_str(), value.clone())));
+        let facts = overview::facts(trace);
         if output.format == Format::Markdown {
             output.print(&[Column::for_people("trace"), Column::for_people("")], |rows| {
                 facts.iter().for_each(|(name, value)| rows.push(&[(*name).into(), value.as_str().into()]));

@@ -14,6 +14,7 @@ mod processes;
 mod providers;
 mod region_choice;
 mod selection;
+mod signals;
 mod slices;
 
 use std::process::ExitCode;

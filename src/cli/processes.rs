@@ -3,7 +3,8 @@
 use super::args::TraceFile;
 use super::context::Context;
 use super::output::{Cell, Column};
-use crate::trace::{OsId, Process, ProcessId, Trace};
+use crate::analysis::overview;
+use crate::trace::OsId;
 
 /// List the processes of a trace; a reused pid has a row for each process
 #[derive(clap::Args)]
@@ -13,19 +14,10 @@ pub(super) struct Processes {
     trace: TraceFile,
 }
 
-/// All but an unused holder of events that name no process.
-pub(super) fn listed(trace: &Trace) -> impl Iterator<Item = (ProcessId, &Process)> {
-    let is_used = |id| trace.events_of_process(id) > 0;
-    trace
-        .catalog()
-        .processes()
-        .filter(move |&(id, it)| it.pid != OsId::Unknown || it.name.is_some() || is_used(id))
-}
-
 impl Processes {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
         context.with_trace(&self.trace.file, |trace| {
-            let mut processes: Vec<_> = listed(trace).collect();
+            let mut processes: Vec<_> = overview::processes(trace).collect();
             processes.sort_by_key(|&(_, process)| (process.start, &process.pid));
             let columns = [
                 Column::new("pid", "pid"),

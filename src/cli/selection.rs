@@ -42,7 +42,11 @@ impl Selector<'_> {
             let mut regions = Vec::new();
             if let Some(set) = &self.regions {
                 let launches = Launches::detect(trace, Arc::clone(set), Mode::PerInstance, progress)?;
-                regions = launches.for_queries(&chosen_processes(trace, &launches, wanted)?);
+                regions = launches.for_queries(&chosen_processes(
+                    trace,
+                    &launches,
+                    self.selection.regions_of.as_deref().or(wanted),
+                )?);
             }
             let filter =
                 self.query.bind(trace, &regions).map_err(|error| bad_query(self.selection.text(), error))?;

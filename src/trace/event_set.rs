@@ -40,6 +40,12 @@ impl EventSet {
         self.words.extend_from_slice(words);
     }
 
+    pub(crate) fn and(&self, other: &Self) -> Self {
+        Self::from_words(
+            &self.words.iter().zip(&other.words).map(|(own, other)| own & other).collect::<Vec<_>>(),
+        )
+    }
+
     pub(crate) fn words(&self) -> &[u64] {
         &self.words
     }

@@ -24,6 +24,13 @@ pub(crate) struct Flow {
     pub(crate) to: FlowEnd,
 }
 
+impl FlowEnd {
+    /// Whether it is this event, or attaches to this slice.
+    pub(crate) fn is_at(self, event: EventId, slice: Option<SliceId>) -> bool {
+        self.event == event || (slice.is_some() && self.slice == slice)
+    }
+}
+
 pub(super) fn bind(trace: &Trace, timeline: &Timeline, links: &[[(EventId, Binding); 2]]) -> Vec<Flow> {
     if links.is_empty() {
         return Vec::new();

@@ -26,6 +26,17 @@ pub(crate) struct Slice {
 }
 
 impl Slice {
+    /// Whether it is only a start that nothing ended, in a format where that has no length.
+    pub(crate) fn is_marker(&self) -> bool {
+        self.end.is_none() && self.span.duration() == 0
+    }
+
+    /// The events that start and end it; none for a marker.
+    pub(crate) fn events(&self) -> impl Iterator<Item = EventId> + use<> {
+        let begin = (!self.is_marker()).then_some(self.begin);
+        begin.into_iter().chain(self.end.filter(|&end| Some(end) != begin))
+    }
+
     /// `None` if it was never closed.
     pub(crate) fn duration(&self) -> Option<Nanos> {
         self.end.map(|_| self.span.duration())

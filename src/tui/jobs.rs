@@ -1,0 +1,208 @@
+//! Work that the screen never waits for.
+//!
+//! A pane does not start and invalidate jobs by hand. After every change it says what it wants,
+//! under a key; a new key cancels the old job and drops its channel, so a stale answer has no way in.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Weak};
+
+use crate::support::progress::{Cancelled, Progress};
+
+/// Starts jobs, and tells the event loop when one has news.
+#[derive(Clone)]
+pub(super) struct Jobs {
+    wake: Arc<dyn Fn() + Send + Sync>,
+    /// Jobs whose answer somebody still waits for.
+    awaited: Arc<AtomicUsize>,
+}
+
+impl Jobs {
+    pub(super) fn new(wake: impl Fn() + Send + Sync + 'static) -> Self {
+        Self { wake: Arc::new(wake), awaited: Arc::default() }
+    }
+
+    pub(super) fn are_running(&self) -> bool {
+        self.awaited.load(Ordering::Relaxed) > 0
+    }
+}
+
+enum Answer<T> {
+    SoFar(T),
+    Whole(T),
+}
+
+/// What a job's code gets.
+pub(super) struct Task<T> {
+    pub(super) progress: Arc<Progress>,
+    answers: Sender<Answer<T>>,
+    wake: Arc<dyn Fn() + Send + Sync>,
+}
+
+impl<T> Task<T> {
+    /// Shows a part of the answer while the job goes on.
+    pub(super) fn publish(&self, so_far: T) {
+        self.send(Answer::SoFar(so_far));
+    }
+
+    fn send(&self, answer: Answer<T>) {
+        if self.answers.send(answer).is_ok() {
+            (self.wake)();
+        }
+    }
+}
+
+struct Running<T> {
+    progress: Arc<Progress>,
+    answers: Receiver<Answer<T>>,
+    awaited: Arc<AtomicUsize>,
+}
+
+impl<T> Drop for Running<T> {
+    fn drop(&mut self) {
+        self.progress.cancel();
+        self.awaited.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+/// A value that is computed in the background from a key.
+pub(super) struct Derived<K, T> {
+    key: Option<K>,
+    running: Option<Running<T>>,
+    value: Option<Arc<T>>,
+    is_stale: bool,
+}
+
+impl<K, T> Default for Derived<K, T> {
+    fn default() -> Self {
+        Self { key: None, running: None, value: None, is_stale: false }
+    }
+}
+
+impl<K: PartialEq, T: Send + 'static> Derived<K, T> {
+    /// Starts the job that `prepare` makes if the key is new. Returns whether a value has just come.
+    pub(super) fn want<F>(&mut self, key: K, jobs: &Jobs, prepare: impl FnOnce(&K) -> F) -> bool
+    where
+        F: FnOnce(&Task<T>) -> Result<T, Cancelled> + Send + 'static,
+    {
+        if self.key.as_ref() != Some(&key) {
+            let work = prepare(&key);
+            self.start(key, jobs, work);
+        }
+        self.poll()
+    }
+
+    fn start(
+        &mut self,
+        key: K,
+        jobs: &Jobs,
+        work: impl FnOnce(&Task<T>) -> Result<T, Cancelled> + Send + 'static,
+    ) {
+        let (sender, answers) = mpsc::channel();
+        let task = Task { progress: Arc::default(), answers: sender, wake: Arc::clone(&jobs.wake) };
+        jobs.awaited.fetch_add(1, Ordering::Relaxed);
+        let (progress, awaited) = (Arc::clone(&task.progress), Arc::clone(&jobs.awaited));
+        self.running = Some(Running { progress, answers, awaited });
+        (self.key, self.is_stale) = (Some(key), true);
+        std::thread::spawn(move || work(&task).map(|whole| task.send(Answer::Whole(whole))));
+    }
+
+    /// Takes in what the job has sent. Returns whether there was anything.
+    pub(super) fn poll(&mut self) -> bool {
+        let Some(answer) = self.running.as_ref().and_then(|running| running.answers.try_iter().last()) else {
+            return false;
+        };
+        if matches!(answer, Answer::Whole(_)) {
+            self.running = None;
+        }
+        let (Answer::SoFar(value) | Answer::Whole(value)) = answer;
+        (self.value, self.is_stale) = (Some(Arc::new(value)), false);
+        true
+    }
+
+    /// The value for the present key, or as much of it as there is.
+    pub(super) fn get(&self) -> Option<&Arc<T>> {
+        self.value.as_ref().filter(|_| !self.is_stale)
+    }
+
+    /// The value for the present key or an earlier one.
+    pub(super) fn latest(&self) -> Option<&Arc<T>> {
+        self.value.as_ref()
+    }
+
+    /// `Some` while the job runs.
+    pub(super) fn progress(&self) -> Option<&Progress> {
+        self.running.as_ref().map(|running| &*running.progress)
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        self.running.is_some()
+    }
+
+    /// Gives up a job whose pane is out of sight. A finished value is kept.
+    pub(super) fn pause(&mut self) {
+        if self.running.take().is_some() {
+            (self.key, self.is_stale) = (None, true);
+        }
+    }
+
+    pub(super) fn take(&mut self) -> Option<T> {
+        self.value.take().and_then(Arc::into_inner)
+    }
+}
+
+impl<T: Send + 'static> Derived<(), T> {
+    /// A job that runs once.
+    pub(super) fn started(
+        jobs: &Jobs,
+        work: impl FnOnce(&Task<T>) -> Result<T, Cancelled> + Send + 'static,
+    ) -> Self {
+        let mut derived = Self::default();
+        derived.start((), jobs, work);
+        derived
+    }
+}
+
+/// A key that stands for one shared value, without comparing it or keeping it alive.
+pub(super) struct Same<T>(Weak<T>);
+
+impl<T> Same<T> {
+    pub(super) fn of(value: &Arc<T>) -> Self {
+        Self(Arc::downgrade(value))
+    }
+}
+
+impl<T> PartialEq for Same<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.ptr_eq(&other.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_key_cancels_the_old_job_and_drops_its_answer() {
+        let (woken, wakes) = mpsc::channel();
+        let jobs = Jobs::new(move || woken.send(()).unwrap());
+        let (release, released) = mpsc::channel();
+        let (report, reported) = mpsc::channel();
+        let mut derived = Derived::default();
+        derived.want(1, &jobs, |_| {
+            move |task: &Task<&str>| {
+                released.recv().unwrap();
+                task.publish("old");
+                report.send(task.progress.check().is_err()).unwrap();
+                Ok("old")
+            }
+        });
+        derived.want(2, &jobs, |_| |_: &Task<&str>| Ok("new"));
+        release.send(()).unwrap();
+        assert!(reported.recv().unwrap());
+        wakes.recv().unwrap();
+        derived.poll();
+        assert_eq!(derived.get().map(|value| **value), Some("new"));
+        assert!(!jobs.are_running());
+    }
+}

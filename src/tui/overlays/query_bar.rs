@@ -1,0 +1,186 @@
+//! The query bar. What is typed applies at once, as a draft, so every pane shows its effect and the
+//! count is live; Enter keeps it and Esc gives it up.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crossterm::event::{Event, KeyCode};
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::widgets::{Clear, Widget};
+
+use super::editor::Editor;
+use super::filter_editor::Hole;
+use super::key_of;
+use crate::query::{self, Completion, Completions, Query, QueryError};
+use crate::support::text::{self, printable};
+use crate::support::units;
+use crate::tui::app::App;
+use crate::tui::canvas::{Canvas, cells, split_rows, wrap};
+use crate::tui::jobs::{Derived, Jobs, Task};
+use crate::tui::layout::Bands;
+use crate::tui::tab::Tab;
+
+/// The completions that repeated Tabs go through.
+struct Cycle {
+    items: Vec<Completion>,
+    at: usize,
+    inserted: Range<usize>,
+}
+
+pub(in crate::tui) struct QueryBar {
+    editor: Editor,
+    /// Set if the text is one condition of the filter editor.
+    hole: Option<Hole>,
+    /// The whole query as of the last text that could be understood.
+    draft: Query,
+    error: Option<QueryError>,
+    /// Oldest first, and last what was being typed.
+    history: Vec<String>,
+    recalled: usize,
+    completions: Derived<(String, usize), Completions>,
+    cycle: Option<Cycle>,
+    is_waiting: bool,
+}
+
+impl QueryBar {
+    pub(in crate::tui) fn for_query(app: &mut App) -> Self {
+        Self::new(&app.query.to_string(), None, app)
+    }
+
+    pub(super) fn new(text: &str, hole: Option<Hole>, app: &mut App) -> Self {
+        let mut history = app.attempt(app.settings.store.history()).unwrap_or_default();
+        history.retain(|earlier| earlier != text);
+        history.push(text.to_owned());
+        Self {
+            editor: Editor::new(text),
+            hole,
+            draft: app.query.clone(),
+            error: None,
+            recalled: history.len() - 1,
+            history,
+            completions: Derived::default(),
+            cycle: None,
+            is_waiting: false,
+        }
+    }
+
+    pub(in crate::tui) fn draft(&self) -> &Query {
+        &self.draft
+    }
+
+    pub(super) fn is_waiting(&self) -> bool {
+        self.is_waiting
+    }
+
+    pub(super) fn settle(&mut self, tab: Option<&Tab>, jobs: &Jobs) {
+        let Some(tab) = tab else { return };
+        self.completions.want((self.editor.text().to_owned(), self.editor.caret()), jobs, |(text, caret)| {
+            let (trace, launches, process) = (Arc::clone(&tab.trace), Arc::clone(&tab.launches), tab.process);
+            let (text, caret) = (text.clone(), *caret);
+            move |_: &Task<_>| Ok(query::complete(&text, caret, &trace, &launches.for_queries(&[process])))
+        });
+        self.is_waiting = self.completions.is_running();
+    }
+
+    pub(super) fn input(mut self, app: &mut App, event: &Event) -> Option<Self> {
+        let cycle = self.cycle.take();
+        match key_of(event).map(|key| key.code) {
+            Some(KeyCode::Esc) => return None,
+            Some(KeyCode::Enter) if self.error.is_none() => {
+                match (self.hole, Query::parse(self.editor.text())) {
+                    (Some(hole), Ok(condition)) => hole.commit(condition, app),
+                    _ => app.apply(self.draft),
+                }
+                return None;
+            }
+            Some(KeyCode::Tab) => self.complete(cycle, true),
+            Some(KeyCode::BackTab) => self.complete(cycle, false),
+            Some(KeyCode::Up) => self.recall(self.recalled.saturating_sub(1)),
+            Some(KeyCode::Down) => self.recall((self.recalled + 1).min(self.history.len() - 1)),
+            _ => self.editor.input(event),
+        }
+        let parsed = Query::parse(self.editor.text());
+        self.error = parsed.as_ref().err().cloned();
+        if let Ok(query) = parsed {
+            self.draft = match &self.hole {
+                Some(hole) => hole.filled(query).to_query(),
+                None => query,
+            };
+        }
+        Some(self)
+    }
+
+    fn recall(&mut self, at: usize) {
+        self.editor.text().clone_into(&mut self.history[self.recalled]);
+        (self.recalled, self.editor) = (at, Editor::new(&self.history[at]));
+    }
+
+    fn complete(&mut self, cycle: Option<Cycle>, onward: bool) {
+        let mut cycle = match (cycle, self.completions.get()) {
+            (Some(cycle), _) => Cycle {
+                at: (cycle.at + if onward { 1 } else { cycle.items.len() - 1 }) % cycle.items.len(),
+                ..cycle
+            },
+            (None, Some(found)) if !found.items.is_empty() => {
+                Cycle { items: found.items.clone(), at: 0, inserted: found.replace.clone() }
+            }
+            _ => return,
+        };
+        let is_at_end = cycle.inserted.end == self.editor.text().len();
+        let text = format!("{}{}", cycle.items[cycle.at].text, if is_at_end { " " } else { "" });
+        self.editor.replace(cycle.inserted.clone(), &text);
+        cycle.inserted.end = cycle.inserted.start + text.len();
+        self.cycle = Some(cycle);
+    }
+
+    pub(super) fn render(&self, tab: Option<&Tab>, canvas: &mut Canvas<'_>, bands: Bands) {
+        let found = tab.and_then(|tab| tab.matches.so_far());
+        let area = canvas.text(bands.query, " / ", canvas.theme.accent().patch(canvas.theme.strong()));
+        // The trace's objection is to the draft, whose places are those of this text if it is whole.
+        let error = self.error.as_ref().or_else(|| found?.error.as_ref());
+        let place = error.filter(|_| self.error.is_some() || self.hole.is_none()).map(|error| &error.at);
+        self.editor.render(canvas, area, place);
+        if let Some(error) = error {
+            let needed = wrap(&printable(&error.message), usize::from(bands.body.width) - 1).len().min(2);
+            let area = split_rows(bands.body, bands.body.height.saturating_sub(cells(needed))).1;
+            Clear.render(area, canvas.cells);
+            canvas.paragraph(area, &error.message, canvas.theme.error());
+        }
+        let count = match (found, tab.and_then(|tab| tab.matches.all())) {
+            _ if error.is_some() => String::new(),
+            (_, Some(all)) => units::counted(all.events.len() as u64, "match"),
+            (so_far, None) => {
+                format!("{}+ matches", units::count(so_far.map_or(0, |it| it.events.len() as u64)))
+            }
+        };
+        let rest = canvas.text_right(bands.footer, &format!(" {count} "), canvas.theme.strong());
+        self.render_completions(canvas, rest);
+    }
+
+    fn render_completions(&self, canvas: &mut Canvas<'_>, area: Rect) {
+        let (items, chosen) = match &self.cycle {
+            Some(cycle) => (&cycle.items[..], Some(cycle.at)),
+            None => (self.completions.latest().map_or(&[][..], |found| &found.items), None),
+        };
+        if items.is_empty() {
+            return canvas.hints(area, &[("enter", "apply"), ("esc", "cancel"), ("up", "history")]);
+        }
+        let mut rest = canvas.text(area, " tab ", canvas.theme.accent());
+        let width =
+            |items: &[Completion]| items.iter().map(|item| text::width(&item.text) + 2).sum::<usize>();
+        let last = chosen.unwrap_or(0);
+        let first = (0..last).find(|&first| width(&items[first..=last]) <= rest.width.into()).unwrap_or(last);
+        for (at, item) in items.iter().enumerate().skip(first) {
+            rest = canvas.text(
+                rest,
+                &item.text,
+                if chosen == Some(at) { canvas.theme.selected() } else { Style::new() },
+            );
+            if at == last && !item.detail.is_empty() {
+                rest = canvas.text(rest, &format!(" ({})", item.detail), canvas.theme.faint());
+            }
+            rest = canvas.text(rest, "  ", Style::new());
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Sends the terminal as few bytes as will turn the last frame into the next, since SSH links can be
+//! slow: only cells that changed, and a list that moved by a row is scrolled instead of redrawn.
+
+use std::io::{self, Write};
+use std::ops::Range;
+
+use crossterm::{cursor, queue, terminal};
+use ratatui::backend::{Backend, CrosstermBackend};
+use ratatui::buffer::{Buffer, Cell};
+use ratatui::layout::Position;
+
+/// Scrolling must spare at least this many cells to be worth its own bytes.
+const WORTH_SCROLLING: usize = 60;
+
+pub(super) struct Frame {
+    pub(super) cells: Buffer,
+    /// Where text is being typed.
+    pub(super) caret: Option<Position>,
+}
+
+#[derive(Default)]
+pub(super) struct Painter {
+    shown: Option<Frame>,
+}
+
+impl Painter {
+    /// Makes the next frame a whole one.
+    pub(super) fn forget(&mut self) {
+        self.shown = None;
+    }
+
+    /// Writes nothing if nothing has changed.
+    pub(super) fn paint(&mut self, next: Frame, out: &mut Vec<u8>) -> io::Result<()> {
+        let start = out.len();
+        let mut shown = match self.shown.take().filter(|shown| shown.cells.area == next.cells.area) {
+            Some(shown) => shown,
+            None => {
+                queue!(out, cursor::Hide, terminal::Clear(terminal::ClearType::All))?;
+                Frame { cells: Buffer::empty(next.cells.area), caret: None }
+            }
+        };
+        scroll(&mut shown.cells, &next.cells, out)?;
+        let changes = shown.cells.diff(&next.cells);
+        if !changes.is_empty() {
+            CrosstermBackend::new(&mut *out).draw(changes.into_iter())?;
+        }
+        match next.caret {
+            Some(at) if out.len() > start || shown.caret != next.caret => {
+                queue!(out, cursor::MoveTo(at.x, at.y), cursor::Show)?
+            }
+            None if shown.caret.is_some() => queue!(out, cursor::Hide)?,
+            _ => {}
+        }
+        self.shown = Some(next);
+        Ok(())
+    }
+}
+
+/// Scrolls the band of rows, if any, where that spares the most, on the terminal and in `shown`.
+fn scroll(shown: &mut Buffer, next: &Buffer, out: &mut Vec<u8>) -> io::Result<()> {
+    let (width, height) = (usize::from(next.area.width), usize::from(next.area.height));
+    let row = |y: usize| y * width..(y + 1) * width;
+    let differing = |old: usize, new: usize| {
+        shown.content[row(old)].iter().zip(&next.content[row(new)]).filter(|(old, new)| old != new).count()
+            as isize
+    };
+    let in_place: Vec<isize> = (0..height).map(|y| differing(y, y)).collect();
+    if in_place.iter().filter(|&&cells| cells > 0).count() < 4 {
+        return Ok(());
+    }
+    // Pair `y` stands for rows `y` and `y + 1`, of which one takes the other's place.
+    let pairs = 0..height - 1;
+    let (up, spared_up) = best_run(pairs.clone().map(|y| in_place[y] - differing(y + 1, y)));
+    let (down, spared_down) = best_run(pairs.map(|y| in_place[y + 1] - differing(y, y + 1)));
+    if spared_up.max(spared_down) < (WORTH_SCROLLING + width / 2) as isize {
+        return Ok(());
+    }
+    let is_up = spared_up >= spared_down;
+    let (top, bottom) = if is_up { (up.start, up.end) } else { (down.start, down.end) };
+    let band = &mut shown.content[row(top).start..row(bottom).end];
+    // A line feed or a reverse one at the margin scrolls on every terminal since the VT100.
+    let (edge, feed) = if is_up { (bottom, "\n") } else { (top, "\x1bM") };
+    write!(out, "\x1b[{};{}r\x1b[{}H{feed}\x1b[r", top + 1, bottom + 1, edge + 1)?;
+    if is_up {
+        band.rotate_left(width)
+    } else {
+        band.rotate_right(width)
+    }
+    shown.content[row(edge)].fill(Cell::EMPTY);
+    Ok(())
+}
+
+/// The stretch with the greatest sum, and that sum.
+fn best_run(gains: impl Iterator<Item = isize>) -> (Range<usize>, isize) {
+    let (mut best, mut start, mut sum) = ((0..0, 0), 0, 0);
+    for (at, gain) in gains.enumerate() {
+        if sum <= 0 {
+            (start, sum) = (at, 0);
+        }
+        sum += gain;
+        if sum > best.1 {
+            best = (start..at + 1, sum);
+        }
+    }
+    best
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn frame(first: u64) -> (Frame, Vec<String>) {
+        let row = |n: u64| {
+            format!(
+                "{:.<100}",
+                (0..5).map(|k| fastrand::Rng::with_seed(n * 5 + k).u64(..).to_string()).collect::<String>()
+            )
+        };
+        let lines: Vec<String> =
+            [row(1000)].into_iter().chain((first..first + 20).map(row)).chain([row(1001)]).collect();
+        (Frame { cells: Buffer::with_lines(lines.iter().map(String::as_str)), caret: None }, lines)
+    }
+
+    #[test]
+    fn a_list_that_moves_a_row_is_scrolled_and_a_still_one_costs_nothing() {
+        let (mut painter, mut terminal) = (Painter::default(), vt100::Parser::new(22, 100, 0));
+        let mut sizes = Vec::new();
+        for first in [5, 6, 6, 5] {
+            let ((frame, lines), mut bytes) = (frame(first), Vec::new());
+            painter.paint(frame, &mut bytes).unwrap();
+            terminal.process(&bytes);
+            assert_eq!(terminal.screen().rows(0, 100).collect::<Vec<_>>(), lines);
+            sizes.push(bytes.len());
+        }
+        assert!(sizes[0] > 2000 && sizes[1] < 200 && sizes[2] == 0 && sizes[3] < 200, "{sizes:?}");
+    }
+}

@@ -1,0 +1,168 @@
+//! Draws the timeline's lines: slices with their names inside, instants, counters and the overview.
+
+use ratatui::layout::Rect;
+use ratatui::style::{Modifier, Style};
+
+use crate::analysis::lanes::{Content, Item, Lane};
+use crate::export::bars::Scale;
+use crate::support::color::Rgb;
+use crate::support::units;
+use crate::trace::{EventSet, Span, Trace, Value};
+use crate::tui::canvas::Canvas;
+use crate::tui::chart::part;
+use crate::tui::tab::Tab;
+
+fn name(trace: &Trace, item: Item) -> &str {
+    item.slice.map_or(trace[trace.kind_of(item.event)].base_name(), |slice| {
+        &trace.timeline()[trace.timeline()[slice].name].text
+    })
+}
+
+/// Says what the selected item is.
+pub(super) fn caption(tab: &Tab, lane: &Lane, item: Item) -> String {
+    let (name, at) = (name(&tab.trace, item), units::offset(item.span.start));
+    match (&lane.content, item.slice.map(|slice| tab.trace.timeline()[slice].duration())) {
+        (Content::Counter { low, high, .. }, _) => {
+            format!(
+                "{} at {at}, on a scale of {} to {}",
+                Value::Float(item.value),
+                Value::Float(*low),
+                Value::Float(*high)
+            )
+        }
+        (_, Some(Some(duration))) => format!("{name} {} at {at}", units::duration(duration)),
+        (_, Some(None)) => format!("{name} from {at}, never closed"),
+        (_, None) => format!("{name} at {at}"),
+    }
+}
+
+/// For each column the heaviest item that is drawn there. An item of several columns is given once.
+fn visible(tab: &Tab, lane: &Lane, scale: Scale) -> Vec<(std::ops::Range<usize>, Item)> {
+    let mut drawn: Vec<(std::ops::Range<usize>, Item)> = Vec::new();
+    lane.visit(&tab.trace, scale.window, scale.resolution(), |run, item| {
+        let mut columns = scale.columns_of(run.span);
+        if let Some((taken, earlier)) = drawn.last_mut().filter(|(taken, _)| taken.end > columns.start) {
+            if item.value > earlier.value && taken.len() == 1 {
+                drawn.pop();
+            } else {
+                columns.start = taken.end;
+            }
+        }
+        drawn.extend((!columns.is_empty()).then_some((columns, item)));
+    });
+    drawn
+}
+
+/// Slices or instants. What the query leaves out loses its colour and its fill.
+pub(super) fn items(tab: &Tab, canvas: &mut Canvas<'_>, area: Rect, lane: &Lane, with_flows: &EventSet) {
+    let (trace, theme, scale) = (&*tab.trace, canvas.theme, tab.viewport.scale(area.width));
+    for (columns, item) in visible(tab, lane, scale) {
+        let is_dim =
+            tab.matches.leaves_out(item.event, item.slice.and_then(|slice| trace.timeline()[slice].end));
+        let name = name(trace, item);
+        let color = trace[trace.kind_of(item.event)].color.unwrap_or_else(|| Rgb::for_name(name));
+        let flow = with_flows.contains(item.event).then(|| theme.pick('»', '>'));
+        let is_thin = item.span.duration() < scale.resolution() / 2;
+        let place =
+            Rect { x: area.x + columns.start as u16, width: columns.len() as u16, ..area }.intersection(area);
+        match (item.slice, is_dim) {
+            (Some(_), false) if is_thin => {
+                canvas.glyph(place, 0, flow.unwrap_or(theme.pick('▌', '|')), theme.ink(color))
+            }
+            (Some(_), false) => {
+                canvas.block(place, flow.unwrap_or(theme.pick('▏', '|')), name, theme.fill(color))
+            }
+            (Some(_), true) => {
+                columns.for_each(|column| canvas.glyph(area, column, theme.pick('░', '.'), theme.faint()));
+                if place.width > 3 {
+                    canvas.text(
+                        Rect { x: place.x + 1, width: place.width - 1, ..place },
+                        name,
+                        theme.faint(),
+                    );
+                }
+            }
+            (None, false) => canvas.glyph(place, 0, flow.unwrap_or(theme.charset.marker()), theme.ink(color)),
+            (None, true) => canvas.glyph(place, 0, theme.pick('·', '.'), theme.faint()),
+        }
+    }
+}
+
+/// Where a folded process is busy.
+pub(super) fn outline(tab: &Tab, canvas: &mut Canvas<'_>, area: Rect, lane: &Lane) {
+    let columns =
+        visible(tab, lane, tab.viewport.scale(area.width)).into_iter().flat_map(|(columns, _)| columns);
+    columns.for_each(|column| canvas.glyph(area, column, canvas.theme.pick('▂', '_'), canvas.theme.faint()));
+}
+
+/// A column shows the highest value that the counter had in it.
+pub(super) fn counter(tab: &Tab, canvas: &mut Canvas<'_>, area: Rect, lane: &Lane, (low, high): (f64, f64)) {
+    let (trace, scale) = (&*tab.trace, tab.viewport.scale(area.width));
+    let mut peaks: Vec<Option<f64>> = vec![None; scale.columns];
+    for (columns, item) in visible(tab, lane, scale) {
+        peaks.get_mut(columns.start).into_iter().for_each(|peak| *peak = Some(item.value));
+    }
+    let held_at = |time| {
+        lane.before(trace, time).checked_sub(1).and_then(|at| lane.item(trace, at)).map(|item| item.value)
+    };
+    let mut held = held_at(scale.window.start);
+    for (column, peak) in peaks.into_iter().enumerate() {
+        if let Some(value) = peak.or(held) {
+            canvas.glyph(
+                area,
+                column,
+                canvas.theme.level((value - low) / (high - low)),
+                canvas.theme.accent(),
+            );
+        }
+        held = if peak.is_some() { held_at(scale.time_at(column + 1)) } else { held };
+    }
+}
+
+pub(super) fn selection(tab: &Tab, canvas: &mut Canvas<'_>, area: Rect, item: Item) {
+    let scale = tab.viewport.scale(area.width);
+    if !item.span.touches(scale.window) {
+        return;
+    }
+    let (place, style) =
+        (part(area, scale, item.span), Style::new().add_modifier(Modifier::REVERSED | Modifier::BOLD));
+    canvas.block(place, canvas.theme.pick('▶', '>'), name(&tab.trace, item), style);
+}
+
+/// How dense the events or the matches are over the whole trace, with the visible range picked out.
+pub(super) fn overview(tab: &Tab, canvas: &mut Canvas<'_>, line: Rect) {
+    let (label, area, _) = tab.layout.bars.cut(line);
+    let matching = tab.matches.so_far().filter(|_| tab.matches.has_query());
+    let what = if matching.is_some() { "matches" } else { "events" };
+    canvas.text(
+        label,
+        &format!(" {what} in {}", units::duration(tab.viewport.bounds.duration())),
+        canvas.theme.faint(),
+    );
+    let scale = Scale { window: tab.viewport.bounds, columns: area.width.into() };
+    let before = |column: usize| {
+        let index = if column == scale.columns {
+            tab.trace.len()
+        } else {
+            tab.trace.events_in(Span::at(scale.time_at(column))).start
+        };
+        matching.map_or(index, |found| found.events.rank(index))
+    };
+    let edges: Vec<usize> = (0..=scale.columns).map(before).collect();
+    let most = edges.windows(2).map(|pair| pair[1] - pair[0]).max().unwrap_or(0);
+    let in_sight = scale.columns_of(tab.viewport.window());
+    for (column, pair) in edges.windows(2).enumerate() {
+        let height = ((pair[1] - pair[0]) as f64 / most as f64).sqrt();
+        let glyph = if pair[0] == pair[1] { ' ' } else { canvas.theme.level(height) };
+        let style = if in_sight.contains(&column) {
+            canvas.theme.accent().add_modifier(Modifier::UNDERLINED)
+        } else {
+            canvas.theme.faint()
+        };
+        canvas.glyph(area, column, glyph, style);
+    }
+    if in_sight.len() < scale.columns {
+        canvas.glyph(area, in_sight.start.saturating_sub(1), '[', canvas.theme.strong());
+        canvas.glyph(area, in_sight.end.min(scale.columns - 1), ']', canvas.theme.strong());
+    }
+}

@@ -1,0 +1,90 @@
+//! The events of one trace that the query matches, shown as they are found.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::analysis::launches::Launches;
+use crate::query::{Query, QueryError};
+use crate::support::progress::Progress;
+use crate::trace::{EventId, EventSet, ProcessId, Trace};
+use crate::tui::jobs::{Derived, Jobs, Same, Task};
+
+const PUBLISH_EVERY: Duration = Duration::from_millis(60);
+
+#[derive(Default)]
+pub(in crate::tui) struct Found {
+    pub(in crate::tui) events: Arc<EventSet>,
+    /// Why nothing can match, where that is known.
+    pub(in crate::tui) notes: Vec<String>,
+    /// A fault that only shows against a trace, such as an unknown region.
+    pub(in crate::tui) error: Option<QueryError>,
+}
+
+type Regions = Option<(Same<Launches>, ProcessId)>;
+
+#[derive(Default)]
+pub(in crate::tui) struct Matches {
+    query: Query,
+    found: Derived<(Query, Regions), Found>,
+}
+
+impl Matches {
+    /// Returns whether the query has changed.
+    pub(super) fn settle(
+        &mut self,
+        trace: &Arc<Trace>,
+        launches: &Arc<Launches>,
+        process: ProcessId,
+        query: &Query,
+        jobs: &Jobs,
+    ) -> bool {
+        let regions = query.uses_regions().then(|| (Same::of(launches), process));
+        self.found.want((query.clone(), regions), jobs, |(query, _)| {
+            let (trace, launches, query) = (Arc::clone(trace), Arc::clone(launches), query.clone());
+            move |task: &Task<Found>| {
+                if query.is_empty() {
+                    return Ok(Found { events: Arc::new(EventSet::all(trace.len())), ..Found::default() });
+                }
+                let filter = match query.bind(&trace, &launches.for_queries(&[process])) {
+                    Ok(filter) => filter,
+                    Err(error) => return Ok(Found { error: Some(error), ..Found::default() }),
+                };
+                let (mut events, mut published) = (EventSet::default(), Instant::now());
+                filter.select(&task.progress, |words| {
+                    events.extend_words(words);
+                    if published.elapsed() > PUBLISH_EVERY {
+                        task.publish(Found { events: Arc::new(events.clone()), ..Found::default() });
+                        published = Instant::now();
+                    }
+                })?;
+                Ok(Found { events: Arc::new(events), notes: filter.notes().to_vec(), error: None })
+            }
+        });
+        std::mem::replace(&mut self.query, query.clone()) != *query
+    }
+
+    pub(in crate::tui) fn has_query(&self) -> bool {
+        !self.query.is_empty()
+    }
+
+    /// As far as the search has come.
+    pub(in crate::tui) fn so_far(&self) -> Option<&Arc<Found>> {
+        self.found.get()
+    }
+
+    pub(in crate::tui) fn all(&self) -> Option<&Arc<Found>> {
+        self.found.get().filter(|_| !self.found.is_running())
+    }
+
+    pub(in crate::tui) fn progress(&self) -> Option<&Progress> {
+        self.found.progress()
+    }
+
+    /// Whether a chart should dim an event, or a slice with these two.
+    pub(in crate::tui) fn leaves_out(&self, event: EventId, end: Option<EventId>) -> bool {
+        let misses = |found: &Arc<Found>| {
+            ![Some(event), end].into_iter().flatten().any(|it| found.events.contains(it))
+        };
+        self.has_query() && self.found.latest().is_some_and(misses)
+    }
+}

@@ -1,0 +1,89 @@
+//! Takes the terminal over, and gives it back as it was on every way out: return, panic or signal.
+
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crossterm::event::{
+    DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+};
+use crossterm::terminal::{
+    self, DisableLineWrap, EnableLineWrap, EnterAlternateScreen, LeaveAlternateScreen,
+};
+use crossterm::{cursor, execute, queue, style};
+
+static TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// Clicks and drags only: reports of every move would keep an idle program busy.
+const NO_BARE_MOTION: &str = "\x1b[?1003l\x1b[?1002h";
+
+pub(super) struct Terminal {
+    mouse: bool,
+}
+
+impl Terminal {
+    pub(super) fn take(mouse: bool) -> io::Result<Self> {
+        let report = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            restore_and(|| {
+                report(panic);
+                std::process::exit(101);
+            });
+        }));
+        // Colour has been decided on already, and `--color always` beats `NO_COLOR`.
+        style::force_color_output(true);
+        let taken = Self { mouse };
+        taken.resume()?;
+        Ok(taken)
+    }
+
+    pub(super) fn resume(&self) -> io::Result<()> {
+        // A shell may have changed the modes while we were stopped.
+        terminal::disable_raw_mode()?;
+        terminal::enable_raw_mode()?;
+        TAKEN.store(true, Ordering::SeqCst);
+        let mut out = io::stdout();
+        queue!(out, EnterAlternateScreen, DisableLineWrap, cursor::Hide)?;
+        // Old Windows consoles have no bracketed paste; a paste then comes as keys.
+        let _ = queue!(out, EnableBracketedPaste);
+        if self.mouse {
+            queue!(out, EnableMouseCapture, style::Print(NO_BARE_MOTION))?;
+        }
+        out.flush()
+    }
+
+    /// Stops the process as Ctrl-Z would, and returns when the shell continues it.
+    pub(super) fn suspend(&self) -> io::Result<()> {
+        #[cfg(unix)]
+        {
+            restore();
+            signal_hook::low_level::emulate_default_handler(signal_hook::consts::SIGTSTP)?;
+        }
+        self.resume()
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        restore();
+    }
+}
+
+/// Restores the terminal, and lets no thread draw on it again before `exit` ends the program.
+pub(crate) fn restore_and(exit: impl FnOnce()) {
+    // Only the explorer's own writes are sure to end; a pipe may never be read.
+    let _screen = TAKEN.load(Ordering::SeqCst).then(|| io::stdout().lock());
+    restore();
+    exit();
+}
+
+/// Does nothing unless the explorer has the terminal. A terminal that has gone needs no restoring,
+/// so errors are passed over.
+fn restore() {
+    if TAKEN.swap(false, Ordering::SeqCst) {
+        let mut out = io::stdout();
+        let _ = execute!(out, DisableMouseCapture);
+        let _ = execute!(out, DisableBracketedPaste);
+        let _ = execute!(out, style::ResetColor, EnableLineWrap, LeaveAlternateScreen, cursor::Show);
+        let _ = terminal::disable_raw_mode();
+    }
+}
