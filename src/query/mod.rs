@@ -17,6 +17,8 @@ mod plan;
 mod quoting;
 mod sample;
 mod scan;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod vocabulary;
 
