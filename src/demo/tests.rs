@@ -1,11 +1,24 @@
 //! The scenarios, as the rest of the program sees them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::*;
 use crate::formats::{LoadOptions, open_bytes};
+use crate::regions::{self, Mode, RegionSet};
+use crate::support::progress::Progress;
 use crate::trace::testing::exercise;
-use crate::trace::{EventId, OsId, Role, Scheduling, Trace};
+use crate::trace::{EventId, Nanos, OsId, Role, Scheduling, Span, Trace};
+
+const MS: Nanos = 1_000_000;
+const PACKAGED_LAUNCH: [&str; 7] = [
+    "App ready to interact",
+    "Native Bring-up",
+    "Packaged App Init",
+    "Pre-Process",
+    "ProcessStart",
+    "UserClick",
+    "XAML",
+];
 
 /// Fails on any warning, also one from a payload.
 fn load(scenario: Scenario) -> Trace {
@@ -13,6 +26,23 @@ fn load(scenario: Scenario) -> Trace {
     exercise(&trace);
     assert_eq!(trace.diagnostics().warnings(), []);
     trace
+}
+
+/// Each process's regions by name, of which none may be found twice.
+fn launches(trace: &Trace) -> BTreeMap<String, BTreeMap<String, Span>> {
+    let set = RegionSet::built_in();
+    let found = regions::detect(trace, &set, Mode::PerInstance, &Progress::default()).unwrap();
+    let by_process = found.iter().filter(|launch| !launch.regions.is_empty()).map(|launch| {
+        let named = launch.regions.iter().map(|region| (set[region.definition].name.clone(), region.span));
+        let regions: BTreeMap<_, _> = named.collect();
+        assert_eq!(regions.len(), launch.regions.len());
+        (trace[launch.process].label(), regions)
+    });
+    by_process.collect()
+}
+
+fn sketchpad(trace: &Trace) -> BTreeMap<String, Span> {
+    launches(trace).remove("Sketchpad.exe (5204)").unwrap()
 }
 
 fn events_with(trace: &Trace, role: Role) -> impl Iterator<Item = EventId> {
@@ -25,6 +55,17 @@ fn a_scenario_always_gives_the_same_bytes() {
     let mut streamed = Vec::new();
     scenario.write(&mut streamed).unwrap();
     assert!(streamed == scenario.to_bytes());
+}
+
+#[test]
+fn the_demo_is_one_packaged_launch_of_about_800_ms() {
+    let trace = load(Scenario::default());
+    assert!((3_000..5_000).contains(&trace.len()), "{} events", trace.len());
+    assert_eq!(launches(&trace).len(), 1);
+    let regions = sketchpad(&trace);
+    assert_eq!(regions.keys().collect::<Vec<_>>(), PACKAGED_LAUNCH);
+    let total = regions["XAML"].end - regions["UserClick"].start;
+    assert!((760 * MS..840 * MS).contains(&total), "{total} ns");
 }
 
 #[test]
@@ -68,4 +109,37 @@ fn every_sample_lies_in_a_loaded_module() {
     let modules: BTreeSet<_> =
         events_with(&trace, Role::Sample).map(|sample| decoder.sampled_module(sample).unwrap()).collect();
     assert!(modules.contains("Microsoft.UI.Xaml.dll") && modules.contains("ci.dll"), "{modules:?}");
+}
+
+#[test]
+fn a_seed_moves_each_phase_by_a_few_percent() {
+    let [first, second] = [0, 7].map(|seed| sketchpad(&load(Scenario { seed, ..Scenario::default() })));
+    for phase in ["Pre-Process", "Packaged App Init", "Native Bring-up", "XAML"] {
+        let (before, after) = (first[phase].duration(), second[phase].duration());
+        assert!((1..before / 12).contains(&(after - before).abs()), "{phase}: {before} and {after}");
+    }
+}
+
+#[test]
+fn a_slow_launch_is_slower_only_inside_the_app() {
+    let [usual, slow] = [false, true].map(|slow| sketchpad(&load(Scenario { slow, ..Scenario::default() })));
+    let added = |phase: &str| slow[phase].duration() - usual[phase].duration();
+    assert_eq!((added("Pre-Process"), added("Packaged App Init")), (0, 0));
+    assert!(added("Native Bring-up") > 80 * MS && added("XAML") > 80 * MS);
+}
+
+#[test]
+fn more_events_leave_the_launch_as_it_is() {
+    let busy = load(Scenario { events: 20_000, ..Scenario::default() });
+    assert!(busy.len().abs_diff(20_000) < 100, "{} events", busy.len());
+    assert_eq!(sketchpad(&busy), sketchpad(&load(Scenario::default())));
+}
+
+#[test]
+fn apps_overlap_and_each_has_a_whole_launch() {
+    let launches = launches(&load(Scenario { apps: 12, ..Scenario::default() }));
+    assert_eq!(launches.len(), 12);
+    assert!(launches.values().all(|regions| regions.keys().eq(PACKAGED_LAUNCH)));
+    let first = launches["Sketchpad.exe (5204)"]["XAML"];
+    assert!(launches.values().filter(|regions| regions["XAML"].touches(first)).count() > 2);
 }
