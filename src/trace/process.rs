@@ -67,17 +67,14 @@ impl Process {
 
     /// The name and tag, as in `svchost.exe [netsvcs]`.
     pub(crate) fn title(&self) -> String {
-        let name = self.name.as_deref().unwrap_or("unnamed");
+        let name =
+            self.name.as_deref().unwrap_or(if self.pid == OsId::Unknown { "no process" } else { "unnamed" });
         self.tag.as_ref().map_or_else(|| name.to_owned(), |tag| format!("{name} [{tag}]"))
     }
 
     /// The title and pid, as in `Notes.exe (4312)`.
     pub(crate) fn label(&self) -> String {
-        match (&self.name, &self.pid) {
-            (None, OsId::Unknown) => "no process".to_owned(),
-            (_, OsId::Unknown) => self.title(),
-            (_, pid) => format!("{} ({pid})", self.title()),
-        }
+        if self.pid == OsId::Unknown { self.title() } else { format!("{} ({})", self.title(), self.pid) }
     }
 }
 

@@ -133,9 +133,13 @@ impl App {
         self.notice = Some((Tone::Plain, text.into()));
     }
 
+    pub(super) fn complain(&mut self, error: &anyhow::Error) {
+        self.notice = Some((Tone::Error, format!("error: {error:#}")));
+    }
+
     /// Shows an error in the status line.
     pub(super) fn attempt<T>(&mut self, outcome: anyhow::Result<T>) -> Option<T> {
-        outcome.inspect_err(|error| self.notice = Some((Tone::Error, format!("error: {error:#}")))).ok()
+        outcome.inspect_err(|error| self.complain(error)).ok()
     }
 
     pub(super) fn has_query_line(&self) -> bool {

@@ -67,10 +67,11 @@ pub(super) fn wrap(mut text: &str, columns: usize) -> Vec<&str> {
             lines.push(text);
             return lines;
         }
-        let at_space = fitting.rfind(' ').map(|at| at + 1).filter(|&at| at * 2 > fitting.len());
+        let ends_a_word = text[fitting.len()..].starts_with(' ').then_some(fitting.len());
+        let at_space = ends_a_word.or_else(|| fitting.rfind(' ')).filter(|&at| at * 2 > fitting.len());
         let (first, rest) = text.split_at(at_space.unwrap_or(fitting.len()));
         lines.push(first);
-        text = rest;
+        text = if at_space.is_some() { &rest[1..] } else { rest };
     }
 }
 

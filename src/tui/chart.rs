@@ -52,7 +52,7 @@ impl Canvas<'_> {
         }
         for (column, label) in scale.ticks(origin) {
             let tick = format!("{}{label}", self.theme.pick('╷', '|'));
-            let fits = column + 1 + label.len() <= scale.columns;
+            let fits = column + label.len() < usize::from(area.width);
             self.text(
                 split_columns(area, cells(column)).1,
                 text::prefix_fitting(&tick, if fits { usize::MAX } else { 1 }),
@@ -167,7 +167,13 @@ impl Canvas<'_> {
     }
 
     pub(super) fn figures(&mut self, area: Rect, duration: Nanos, percent: Option<f64>) {
-        let percent = percent.map(|percent| format!("{percent:.0}%")).unwrap_or_default();
+        let percent = percent
+            .map(
+                |percent| {
+                    if percent > 0.0 && percent < 0.5 { "<1%".to_owned() } else { format!("{percent:.0}%") }
+                },
+            )
+            .unwrap_or_default();
         let rest = self.text_right(area, &format!("{percent:>5} "), self.theme.faint());
         self.text_right(rest, &units::duration(duration), Style::new());
     }

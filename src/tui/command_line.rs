@@ -25,11 +25,12 @@ impl Words {
         self
     }
 
-    fn option(&mut self, name: &str, value: &str) -> &mut Self {
-        if value.starts_with('-') {
-            self.word(&format!("{name}={value}"))
-        } else {
-            self.word(name).word(value)
+    /// Left out if it has no value.
+    fn option(&mut self, name: &str, value: Option<String>) -> &mut Self {
+        match value {
+            Some(value) if value.starts_with('-') => self.word(&format!("{name}={value}")),
+            Some(value) => self.word(name).word(&value),
+            None => self,
         }
     }
 
@@ -39,7 +40,7 @@ impl Words {
     }
 
     fn query(&mut self, query: &Query) -> &mut Self {
-        if query.is_empty() { self } else { self.option("-q", &query.to_string()) }
+        self.option("-q", (!query.is_empty()).then(|| query.to_string()))
     }
 
     /// Quoted for a POSIX shell. Nothing in it acts on the terminal that it is pasted into.
@@ -52,53 +53,52 @@ impl Words {
 pub(super) fn for_view(app: &App) -> String {
     let mut words = Words::default();
     words.word("tracewalk");
-    let origin = app.slots.get(app.current).map(|slot| &slot.origin);
-    match (app.tab(), origin, &app.side_by_side) {
-        (Some(_), Some(Origin::File(candidate)), Some(side_by_side)) => {
-            words.word("compare");
-            if let Origin::File(base) = &app.slots[side_by_side.base()].origin {
-                words.word("--base").path(base);
-            }
-            words.word("--candidate").path(candidate);
+    let origin = |at: usize| app.slots.get(at).map(|slot| &slot.origin);
+    match (app.tab(), origin(app.current), app.side_by_side.as_ref().map(|it| origin(it.base()))) {
+        (Some(_), Some(Origin::File(candidate)), Some(Some(Origin::File(base)))) => {
+            words.word("compare").word("--base").path(base).word("--candidate").path(candidate)
         }
-        (Some(tab), Some(Origin::File(path)), None) => for_pane(&mut words, tab, path, &app.query),
+        (Some(tab), Some(Origin::File(path)), _) => for_pane(&mut words, tab, path, &app.query),
         // The commands need a file.
-        _ => drop(words.word("--demo").query(&app.query)),
+        _ => words.word("--demo").query(&app.query),
+    };
+    let regions = app.settings.region_sources.replacing.iter().map(|path| ("--regions", path));
+    for (option, path) in
+        regions.chain(app.settings.manifest_arguments.iter().map(|path| ("--manifest", path)))
+    {
+        words.word(option).path(path);
     }
-    app.settings.region_sources.replacing.iter().for_each(|path| drop(words.word("--regions").path(path)));
-    app.settings.manifest_arguments.iter().for_each(|path| drop(words.word("--manifest").path(path)));
     words.finish()
 }
 
-fn for_pane(words: &mut Words, tab: &Tab, path: &Path, query: &Query) {
-    let process = pick::word_for(&tab.trace, tab.process);
+fn for_pane<'a>(words: &'a mut Words, tab: &Tab, path: &Path, query: &Query) -> &'a mut Words {
+    let process = Some(pick::word_for(&tab.trace, tab.process));
     let region = tab.scope().filter(|_| !matches!(tab.mark, Mark::Range(_)) && tab.gantt.is_on_a_region());
     match (tab.focus, tab.view, region) {
         (Pane::Main | Pane::Processes, View::Launch, _) => {
-            drop(words.word("launch").path(path).option("--process", &process))
+            words.word("launch").path(path).option("--process", process)
         }
-        (Pane::Main, View::AllLaunches, _) => drop(words.word("launch").path(path).word("--all")),
-        (Pane::Main, View::Timeline, _) => drop(words.path(path).option("--process", &process).query(query)),
+        (Pane::Main, View::AllLaunches, _) => words.word("launch").path(path).word("--all"),
+        (Pane::Main, View::Timeline, _) => words.path(path).option("--process", process).query(query),
         (Pane::Shares, _, Some((region, _))) => {
-            words.word("providers").path(path).option("--process", &process).option("--region", &region);
-            tab.provider()
-                .into_iter()
-                .for_each(|(provider, _)| drop(words.option("--provider", &tab.trace[provider].name)));
+            words.word("providers").path(path).option("--process", process).option("--region", Some(region));
+            words.option("--provider", tab.provider().map(|(provider, _)| tab.trace[provider].name.clone()))
         }
         (Pane::Main, View::Summary, _) if tab.instances().is_none() => {
-            selection(words.word("slices").path(path).word("--summary"), tab, &tab.setting(), query.clone());
-            tab.summary.group_by.iter().for_each(|field| drop(words.option("--group-by", field)));
+            words
+                .word("slices")
+                .path(path)
+                .word("--summary")
+                .option("--group-by", tab.summary.group_by.clone());
+            selection(words, tab, &tab.setting(), query.clone())
         }
         (focus, _, _) => {
             words.word(if focus == Pane::Main { "slices" } else { "events" }).path(path);
             match tab.narrowing() {
                 Narrowing { slices: Some(_), .. } => {
-                    let of_row = tab
-                        .summary
-                        .terms(&tab.trace)
-                        .into_iter()
-                        .filter_map(|term| Query::equals(&term.field, &term.value));
-                    selection(words, tab, &tab.setting(), of_row.fold(query.clone(), Query::and));
+                    let terms = tab.summary.terms(&tab.trace).into_iter();
+                    let of_row = terms.filter_map(|term| Query::equals(&term.field, &term.value));
+                    selection(words, tab, &tab.setting(), of_row.fold(query.clone(), Query::and))
                 }
                 narrowing => selection(words, tab, &narrowing, query.clone()),
             }
@@ -106,7 +106,7 @@ fn for_pane(words: &mut Words, tab: &Tab, path: &Path, query: &Query) {
     }
 }
 
-fn selection(words: &mut Words, tab: &Tab, narrowing: &Narrowing, query: Query) {
+fn selection<'a>(words: &'a mut Words, tab: &Tab, narrowing: &Narrowing, query: Query) -> &'a mut Words {
     let trace = &tab.trace;
     let between = |span: &Span| {
         format!("(Time >= {} And Time <= {})", exact_duration(span.start), exact_duration(span.end))
@@ -126,14 +126,8 @@ fn selection(words: &mut Words, tab: &Tab, narrowing: &Narrowing, query: Query) 
     let hidden =
         narrowing.hidden_names.iter().filter_map(|name| Some(Query::equals("EventName", name)?.negated()));
     let query = parts.into_iter().flatten().chain(hidden).fold(query, Query::and);
-    words.query(&query);
-    narrowing
-        .process
-        .into_iter()
-        .for_each(|process| drop(words.option("--process", &pick::word_for(trace, process))));
-    if query.uses_regions() {
-        words.option("--regions-of", &pick::word_for(trace, tab.process));
-    }
+    words.query(&query).option("--process", narrowing.process.map(|process| pick::word_for(trace, process)));
+    words.option("--regions-of", query.uses_regions().then(|| pick::word_for(trace, tab.process)))
 }
 
 #[cfg(test)]
@@ -145,8 +139,8 @@ mod tests {
         let hostile = "it's \"$(reboot)\" `id`; !!";
         let line = Words::default()
             .path(Path::new("-a b.etl"))
-            .option("--process", hostile)
-            .option("--region", "-x\x1b")
+            .option("--process", Some(hostile.into()))
+            .option("--region", Some("-x\x1b".into()))
             .finish();
         assert_eq!(shlex::split(&line).unwrap(), ["./-a b.etl", "--process", hostile, r"--region=-x\x1b"]);
     }

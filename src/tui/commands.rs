@@ -148,7 +148,7 @@ impl App {
                 self.tell(format!("too long for the clipboard; saved in {}", path.display()))
             }
             (Err(_), true) => self.tell(format!("copied: {start}")),
-            (failed, false) => drop(self.attempt(failed)),
+            (Err(error), false) => self.complain(&error),
         }
     }
 

@@ -123,13 +123,14 @@ mod tests {
 
     #[test]
     fn a_list_that_moves_a_row_is_scrolled_and_a_still_one_costs_nothing() {
-        let (mut painter, mut terminal) = (Painter::default(), vt100::Parser::new(22, 100, 0));
+        let (mut painter, mut terminal) =
+            (Painter::default(), vt100::Parser::new(22.try_into().unwrap(), 100.try_into().unwrap(), 0));
         let mut sizes = Vec::new();
         for first in [5, 6, 6, 5] {
             let ((frame, lines), mut bytes) = (frame(first), Vec::new());
             painter.paint(frame, &mut bytes).unwrap();
             terminal.process(&bytes);
-            assert_eq!(terminal.screen().rows(0, 100).collect::<Vec<_>>(), lines);
+            assert_eq!(terminal.screen().contents().lines().collect::<Vec<_>>(), lines);
             sizes.push(bytes.len());
         }
         assert!(sizes[0] > 2000 && sizes[1] < 200 && sizes[2] == 0 && sizes[3] < 200, "{sizes:?}");

@@ -137,9 +137,11 @@ fn placeholder(content: Option<&Content>, canvas: &mut Canvas<'_>, body: Rect) {
             }
         }
         Some(Content::Failed(message)) => {
-            drop(canvas.paragraph(area, &format!("error: {message}"), canvas.theme.error()))
+            canvas.paragraph(area, &format!("error: {message}"), canvas.theme.error());
         }
-        _ => drop(canvas.paragraph(area, "No trace is open.", Style::new())),
+        _ => {
+            canvas.paragraph(area, "No trace is open.", Style::new());
+        }
     }
 }
 
@@ -194,6 +196,9 @@ fn actions_at_hand(app: &App, tab: &Tab) -> Vec<Action> {
     }
     if app.slots.len() > 1 && tab.focus == Pane::Main && tab.view == View::Launch {
         actions.insert(0, SideBySide);
+    }
+    if tab.trace.timeline_if_ready().is_none_or(|timeline| timeline.flows().is_empty()) {
+        actions.retain(|&action| action != FlowOnward);
     }
     actions.extend([NextPane, Palette]);
     actions

@@ -46,7 +46,9 @@ impl Editor {
             {
                 self.0.handle(InputRequest::InsertChar(c));
             }
-            _ => drop(self.0.handle_event(event)),
+            _ => {
+                self.0.handle_event(event);
+            }
         }
     }
 

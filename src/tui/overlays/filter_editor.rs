@@ -114,7 +114,10 @@ impl FilterEditor {
                 app.apply(app.query.clone());
                 return None;
             }
-            (_, action, _) => action.into_iter().for_each(|action| drop(self.cursor.act(action))),
+            (_, Some(action), _) => {
+                self.cursor.act(action);
+            }
+            (_, None, _) => {}
         }
         Some(self)
     }

@@ -30,7 +30,8 @@ fn key_of(event: &Event) -> Option<Key> {
 
 /// A box of at most this size near the top of the body, which leaves the events pane in sight.
 fn floating(body: Rect, width: u16, height: u16) -> Rect {
-    let (width, height) = (width.min(body.width), height.min(body.height));
+    // A sliver of the panes at each side would only be noise.
+    let (width, height) = (if width + 16 > body.width { body.width } else { width }, height.min(body.height));
     Rect {
         x: body.x + (body.width - width) / 2,
         y: body.y + ((body.height - height) / 2).min(1),

@@ -16,6 +16,20 @@ const PAGE_WIDTH: u16 = 110;
 const MOST_PROVIDERS: usize = 300;
 const MOST_INSTANCES: usize = 3;
 
+/// What fits on the first page of a small terminal; every action follows.
+const FIRST_STEPS: [(&[Action], &str); 10] = [
+    (&[Action::Drill, Action::Back], "drill in to providers and events, back out"),
+    (&[Action::Down, Action::Up, Action::NextPane], "move in a pane, go to the next pane"),
+    (&[Action::PickProcess], "pick a process"),
+    (&[Action::EditQuery], "filter with a query"),
+    (&[Action::ShowTimeline, Action::ShowSummary], "thread timeline, summary of slices"),
+    (&[Action::ZoomIn, Action::ZoomOut, Action::PanLeft, Action::PanRight], "zoom and pan"),
+    (&[Action::Explain], "why is a region missing?"),
+    (&[Action::Open, Action::SideBySide], "open another trace; why is it slower?"),
+    (&[Action::Palette], "find any command by name"),
+    (&[Action::Quit], "quit"),
+];
+
 const QUERY_EXAMPLES: [&str; 5] = [
     "ProviderName Contains XAML And Level Equals Informational",
     "(EventName StartsWith Parse Or Level <= Warning) And Not dwm",
@@ -26,7 +40,12 @@ const QUERY_EXAMPLES: [&str; 5] = [
 
 pub(in crate::tui) fn help(app: &App) -> Overlay {
     let keys = &app.settings.keys;
-    let mut lines: Page = Vec::new();
+    let mut lines: Page = vec![(Tone::Heading, "TO BEGIN WITH".to_owned())];
+    for (actions, help) in FIRST_STEPS {
+        let names: Vec<String> = actions.iter().map(|&action| keys.name(action)).collect();
+        lines.push((Tone::Plain, format!(" {:14} {help}", names.join(" "))));
+    }
+    lines.push((Tone::Plain, String::new()));
     for (section, bindings) in SECTIONS {
         lines.push((Tone::Heading, section.to_uppercase()));
         for binding in bindings.iter().filter(|binding| !matches!(binding.action, Action::Tab(1..))) {

@@ -32,7 +32,7 @@ pub(in crate::tui) struct QueryBar {
     editor: Editor,
     /// Set if the text is one condition of the filter editor.
     hole: Option<Hole>,
-    /// The whole query as of the last text that could be understood.
+    /// The whole query, with as much of the text as can be understood.
     draft: Query,
     error: Option<QueryError>,
     /// Oldest first, and last what was being typed.
@@ -41,6 +41,15 @@ pub(in crate::tui) struct QueryBar {
     completions: Derived<(String, usize), Completions>,
     cycle: Option<Cycle>,
     is_waiting: bool,
+}
+
+/// What comes before the condition that is being typed, so that the panes keep still meanwhile.
+fn finished_part(text: &str) -> Query {
+    let lower = text.to_ascii_lowercase();
+    let ends = lower.rmatch_indices(' ').map(|(at, _)| at);
+    let before_joiners =
+        ends.filter(|&at| matches!(lower[at..].split_whitespace().next(), Some("and" | "or")));
+    before_joiners.take(4).find_map(|at| Query::parse(&text[..at]).ok()).unwrap_or_default()
 }
 
 impl QueryBar {
@@ -102,12 +111,11 @@ impl QueryBar {
         }
         let parsed = Query::parse(self.editor.text());
         self.error = parsed.as_ref().err().cloned();
-        if let Ok(query) = parsed {
-            self.draft = match &self.hole {
-                Some(hole) => hole.filled(query).to_query(),
-                None => query,
-            };
-        }
+        let query = parsed.unwrap_or_else(|_| finished_part(self.editor.text()));
+        self.draft = match &self.hole {
+            Some(hole) => hole.filled(query).to_query(),
+            None => query,
+        };
         Some(self)
     }
 

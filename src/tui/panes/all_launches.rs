@@ -97,11 +97,11 @@ pub(in crate::tui) fn settle(tab: &mut Tab, jobs: &Jobs) {
 pub(in crate::tui) fn act(tab: &mut Tab, action: Action) -> Outcome {
     let state = &mut tab.all_launches;
     let chosen =
-        state.line(state.cursor.row).map(|(launch, row)| (launch.process, row.map(|row| row.subject)));
+        state.line(state.cursor.row).map(|(launch, row)| (launch.process, row.map(|row| row.name.clone())));
     match (action, chosen) {
-        (Action::Drill, Some((process, Some(subject)))) => {
+        (Action::Drill, Some((process, Some(region)))) => {
             tab.pick_process(process);
-            tab.gantt.drill_into(subject);
+            tab.gantt.drill_into(region, View::Launch);
         }
         (Action::Drill | Action::Toggle, Some((process, _))) => {
             if !state.unfolded.remove(&process) {
@@ -110,8 +110,8 @@ pub(in crate::tui) fn act(tab: &mut Tab, action: Action) -> Outcome {
             state.cursor.row -= state.lines[state.cursor.row].1.map_or(0, |row| row + 1);
             state.list_lines();
         }
-        (Action::NextSlice, _) => drop(state.cursor.act(Action::Down)),
-        (Action::PreviousSlice, _) => drop(state.cursor.act(Action::Up)),
+        (Action::NextSlice, _) => return act(tab, Action::Down),
+        (Action::PreviousSlice, _) => return act(tab, Action::Up),
         _ => return state.cursor.act(action).into(),
     }
     Outcome::Done

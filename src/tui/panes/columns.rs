@@ -157,7 +157,9 @@ impl Columns {
     pub(in crate::tui) fn toggle(&mut self, column: Column) {
         let mut chosen: Vec<Column> = self.shown.iter().map(|(column, _)| column.clone()).collect();
         match chosen.binary_search(&column) {
-            Ok(at) if chosen.len() > 1 => drop(chosen.remove(at)),
+            Ok(at) if chosen.len() > 1 => {
+                chosen.remove(at);
+            }
             Ok(_) => {}
             Err(at) => chosen.insert(at, column),
         }
@@ -185,7 +187,10 @@ impl Columns {
                 .into_iter()
                 .filter(|column| is_etw || !matches!(column, Column::Level | Column::Opcode))
             {
-                if columns.iter().chain([&column]).map(|column| width(column) + 1).sum::<u16>() <= room {
+                let is_bare_pid = column == Column::Pid && !columns.contains(&Column::Process);
+                if !is_bare_pid
+                    && columns.iter().chain([&column]).map(|column| width(column) + 1).sum::<u16>() <= room
+                {
                     columns.push(column);
                 }
             }

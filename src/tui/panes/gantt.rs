@@ -10,14 +10,14 @@ use crate::analysis::gantt::{Gantt, GanttRow, Subject};
 use crate::analysis::launches::Launches;
 use crate::analysis::shares::Scope;
 use crate::support::{text, units};
-use crate::trace::{ProcessId, Span, Trace};
+use crate::trace::{EventId, ProcessId, Span, Trace};
 use crate::tui::actions::Action;
 use crate::tui::canvas::{Canvas, line, split_rows, working};
 use crate::tui::chart;
 use crate::tui::cursor::Cursor;
 use crate::tui::jobs::{Derived, Jobs, Same, Task};
 use crate::tui::layout::{Pane, View, Wishes};
-use crate::tui::tab::{Narrow, Tab, Term};
+use crate::tui::tab::{Narrow, Selection, Tab, Term};
 
 /// The lines that the reason for showing slices instead of regions may take.
 const EXCUSE_LINES: usize = 2;
@@ -46,8 +46,8 @@ pub(in crate::tui) struct State {
     cursor: Cursor,
     /// Which of the row's instances `,` and `.` have come to.
     instance: Option<usize>,
-    /// A region to drill into once the chart is there.
-    wanted: Option<Subject>,
+    /// A region to drill into once the chart is there, and the view to go on to.
+    wanted: Option<(String, View)>,
 }
 
 impl Chart {
@@ -129,8 +129,8 @@ impl State {
         self.at_cursor().is_some_and(|(row, _)| matches!(row.subject, Subject::Region(_)))
     }
 
-    pub(in crate::tui) fn drill_into(&mut self, subject: Subject) {
-        self.wanted = Some(subject);
+    pub(in crate::tui) fn drill_into(&mut self, region: String, then: View) {
+        self.wanted = Some((region, then));
     }
 }
 
@@ -146,12 +146,15 @@ pub(in crate::tui) fn fetch(tab: &mut Tab, jobs: &Jobs) {
         let longest = rows.clone().min_by_key(|(_, row)| std::cmp::Reverse(row.total));
         (tab.gantt.cursor.row, tab.gantt.instance) = (longest.map_or(0, |(at, _)| chart.line_of(at)), None);
         tab.fit_launch();
+        let first = chart.gantt.span().map_or(0, |launch| tab.trace.events_in(launch).start);
+        tab.selection = Selection::Listed(EventId::new(if tab.matches.has_query() { 0 } else { first }));
     }
-    if let Some((at, _)) =
-        tab.gantt.wanted.take().and_then(|wanted| rows.clone().find(|(_, row)| row.subject == wanted))
-    {
-        tab.gantt.cursor.row = chart.line_of(at);
-        drill(tab);
+    if let Some((region, then)) = tab.gantt.wanted.take() {
+        if let Some((at, _)) = rows.clone().find(|(_, row)| row.name == region) {
+            (tab.view, tab.gantt.cursor.row) = (View::Launch, chart.line_of(at));
+            drill(tab);
+        }
+        tab.show(then);
     }
 }
 
@@ -273,7 +276,7 @@ pub(in crate::tui) fn render(tab: &Tab, canvas: &mut Canvas<'_>) {
         let area = line(area, n + 1);
         match chart.lines[at] {
             Line::Heading(next) => {
-                drop(canvas.text(area, &chart.gantt.rows[next].group, canvas.theme.faint()))
+                canvas.text(area, &chart.gantt.rows[next].group, canvas.theme.faint());
             }
             Line::Row(row) => {
                 render_row(tab, canvas, area, &chart.gantt.rows[row], launch, at == state.cursor.row)
@@ -296,8 +299,8 @@ pub(in crate::tui) fn render(tab: &Tab, canvas: &mut Canvas<'_>) {
 
 /// The line of times above a pane's bars.
 pub(super) fn render_axis(tab: &Tab, canvas: &mut Canvas<'_>, area: Rect) {
-    let bar = tab.layout.bars.cut(area).1;
-    canvas.axis(bar, tab.viewport.scale(bar.width), 0, tab.measured(), tab.selected_time());
+    let (_, bar, figures) = tab.layout.bars.cut(area);
+    canvas.axis(bar.union(figures), tab.viewport.scale(bar.width), 0, tab.measured(), tab.selected_time());
 }
 
 fn note(tab: &Tab, chart: &Chart, canvas: &Canvas<'_>) -> String {

@@ -54,6 +54,8 @@ pub(in crate::tui) struct State {
     payloads: Derived<Vec<SliceId>, Vec<(SliceId, String)>>,
     instance_cursor: Cursor,
     is_waiting: bool,
+    /// A name to drill into once the rows are there.
+    pub(in crate::tui) wanted: Option<String>,
 }
 
 impl State {
@@ -113,14 +115,22 @@ pub(in crate::tui) fn settle(tab: &mut Tab, jobs: &Jobs) {
             }
         },
     );
-    let Some(stats) = state.stats.get() else { return };
-    let has_come = state.sorted.want((Same::of(stats), state.order), jobs, |&(_, order)| {
-        let (trace, stats) = (Arc::clone(trace), Arc::clone(stats));
+    let Some(stats) = state.stats.get().cloned() else { return };
+    let has_come = state.sorted.want((Same::of(&stats), state.order), jobs, |&(_, order)| {
+        let (trace, stats) = (Arc::clone(trace), Arc::clone(&stats));
         move |_: &Task<_>| Ok(sorted(&trace, &stats, order))
     });
     state.cursor.row = if has_come { 0 } else { state.cursor.row };
     state.is_waiting = state.sorted.is_running();
     state.cursor.settle(stats.len(), height);
+    let wanted = state.wanted.take_if(|_| !state.is_waiting);
+    let is_named =
+        |at: &usize, name: &str| state.row(*at).is_some_and(|row| *trace.timeline()[row.name].text == *name);
+    if let Some(at) = wanted.and_then(|name| (0..stats.len()).find(|at| is_named(at, &name))) {
+        state.cursor.row = at;
+        act(tab, Action::Drill);
+        settle(tab, jobs);
+    }
 }
 
 fn sorted(trace: &Trace, stats: &[SliceStats], order: Order) -> Vec<usize> {

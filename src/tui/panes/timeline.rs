@@ -200,7 +200,9 @@ pub(in crate::tui) fn click(tab: &mut Tab, line: usize, time: Option<Nanos>) {
     if line.checked_sub(HEADING_LINES).is_some_and(|line| tab.timeline.cursor.click(line)) {
         match time {
             Some(time) => select_at(tab, time),
-            None => drop(act(tab, Action::Toggle)),
+            None => {
+                act(tab, Action::Toggle);
+            }
         }
     }
 }

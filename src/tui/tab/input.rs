@@ -227,10 +227,10 @@ impl Tab {
             .map(|column| scale.time_at(column.into()).midpoint(scale.time_at(usize::from(column) + 1)));
         match (event.kind, time) {
             (MouseEventKind::ScrollUp, Some(time)) => {
-                drop(self.viewport.act(Action::ZoomIn, Some(Span::at(time))))
+                self.viewport.act(Action::ZoomIn, Some(Span::at(time)));
             }
             (MouseEventKind::ScrollDown, Some(time)) => {
-                drop(self.viewport.act(Action::ZoomOut, Some(Span::at(time))))
+                self.viewport.act(Action::ZoomOut, Some(Span::at(time)));
             }
             (MouseEventKind::ScrollUp | MouseEventKind::ScrollDown, None) => {
                 self.give_keys_to(pane);
