@@ -5,6 +5,7 @@ mod chunk_cache;
 mod detect;
 mod etl;
 mod input;
+mod trace_event;
 mod unpack;
 
 use std::io;
