@@ -12,6 +12,10 @@ use ratatui::layout::Position;
 /// Scrolling must spare at least this many cells to be worth its own bytes.
 const WORTH_SCROLLING: usize = 60;
 
+/// A terminal that knows these shows a frame all at once, however it arrives.
+const BEGIN_FRAME: &[u8] = b"\x1b[?2026h";
+const END_FRAME: &[u8] = b"\x1b[?2026l";
+
 pub(super) struct Frame {
     pub(super) cells: Buffer,
     /// Where text is being typed.
@@ -31,6 +35,8 @@ impl Painter {
 
     /// Writes nothing if nothing has changed.
     pub(super) fn paint(&mut self, next: Frame, out: &mut Vec<u8>) -> io::Result<()> {
+        let before = out.len();
+        out.extend(BEGIN_FRAME);
         let start = out.len();
         let mut shown = match self.shown.take().filter(|shown| shown.cells.area == next.cells.area) {
             Some(shown) => shown,
@@ -50,6 +56,11 @@ impl Painter {
             }
             None if shown.caret.is_some() => queue!(out, cursor::Hide)?,
             _ => {}
+        }
+        if out.len() > start {
+            out.extend(END_FRAME)
+        } else {
+            out.truncate(before)
         }
         self.shown = Some(next);
         Ok(())
