@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
-use super::{demo, events, explore, info, launch, processes, providers, slices};
+use super::{compare, cpu, demo, events, explore, info, launch, processes, providers, regions, slices};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,6 +37,9 @@ pub(super) enum Command {
     Slices(slices::Slices),
     Launch(launch::Launch),
     Providers(providers::Providers),
+    Cpu(cpu::Cpu),
+    Compare(compare::Compare),
+    Regions(regions::Regions),
     Demo(demo::Demo),
 }
 

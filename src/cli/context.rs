@@ -63,12 +63,16 @@ impl Context {
         formats::open(path, &self.load_options, progress).with_context(|| path.display().to_string())
     }
 
-    /// Loads the region files, and warns of what in them is not supported.
     pub(super) fn regions(&self, mode: Mode) -> anyhow::Result<Arc<RegionSet>> {
-        let set = self.region_sources.load(mode)?;
-        set.files().iter().flat_map(|file| &file.warnings).for_each(messages::warn);
-        Ok(Arc::new(set))
+        load_regions(&self.region_sources, mode)
     }
+}
+
+/// Loads the region files, and warns of what in them is not supported.
+pub(super) fn load_regions(sources: &RegionSources, mode: Mode) -> anyhow::Result<Arc<RegionSet>> {
+    let set = sources.load(mode)?;
+    set.files().iter().flat_map(|file| &file.warnings).for_each(messages::warn);
+    Ok(Arc::new(set))
 }
 
 /// The processes that `--process` names, else the likeliest one; none only in an empty trace.

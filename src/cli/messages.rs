@@ -19,6 +19,8 @@ pub(super) enum Exit {
     Usage(String),
     #[error("{error}")]
     BadQuery { text: String, error: QueryError },
+    #[error("{0}")]
+    OverBudget(String),
     /// Each failure has had its own message.
     #[error("failed")]
     AlreadyReported,
@@ -54,6 +56,7 @@ pub(super) fn report(failure: &anyhow::Error) -> ExitCode {
             ExitCode::from(2)
         }
         Some(Exit::Usage(_)) => ExitCode::from(2),
+        Some(Exit::OverBudget(_)) => ExitCode::from(3),
         Some(Exit::AlreadyReported) | None => ExitCode::FAILURE,
     }
 }

@@ -1,7 +1,9 @@
 //! The commands: parse the arguments, ask the library, print rows, pick the exit status.
 
 mod args;
+mod compare;
 mod context;
+mod cpu;
 mod demo;
 mod events;
 mod explore;
@@ -13,6 +15,7 @@ mod output;
 mod processes;
 mod providers;
 mod region_choice;
+mod regions;
 mod selection;
 mod signals;
 mod slices;
@@ -43,6 +46,9 @@ fn dispatch(Cli { command, explore, common }: Cli) -> anyhow::Result<()> {
         Command::Slices(slices) => slices.run(&context),
         Command::Launch(launch) => launch.run(&context),
         Command::Providers(providers) => providers.run(&context),
+        Command::Cpu(cpu) => cpu.run(&context),
+        Command::Compare(compare) => compare.run(&context),
+        Command::Regions(regions) => regions.run(&context),
         Command::Demo(demo) => demo.run(&context),
     }
 }

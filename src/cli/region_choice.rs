@@ -32,16 +32,16 @@ pub(super) struct RegionFinder<'a> {
 
 impl RegionChoice {
     pub(super) fn check(&self, context: &Context) -> anyhow::Result<RegionFinder<'_>> {
-        let set = context.regions(Mode::PerInstance)?;
-        Ok(RegionFinder {
-            process: self.choice.process.as_deref(),
-            definitions: pick::definitions(&set, &self.region)?,
-            set,
-        })
+        RegionFinder::new(context, &self.region, &self.choice)
     }
 }
 
-impl RegionFinder<'_> {
+impl<'a> RegionFinder<'a> {
+    pub(super) fn new(context: &Context, region: &str, choice: &'a ProcessChoice) -> anyhow::Result<Self> {
+        let set = context.regions(Mode::PerInstance)?;
+        Ok(Self { process: choice.process.as_deref(), definitions: pick::definitions(&set, region)?, set })
+    }
+
     /// One for each chosen process that has the region. If none has, the error says why.
     pub(super) fn scopes(&self, trace: &Trace, progress: &Progress) -> anyhow::Result<Vec<Scope>> {
         let launches = Launches::detect(trace, Arc::clone(&self.set), Mode::PerInstance, progress)?;

@@ -1,6 +1,7 @@
 //! Compares two sets of runs: what changed, whether chance could explain it, and which work caused it.
 //! `docs/compare.md` has the method.
 
+mod budget;
 mod run;
 mod self_time;
 mod stats;
@@ -10,6 +11,7 @@ mod tests;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+pub(crate) use self::budget::Budget;
 pub(crate) use self::run::Run;
 use self::run::{Part, Work};
 use self::stats::{Outcome, RankTest};

@@ -130,3 +130,22 @@ proptest! {
         prop_assert_eq!(found.collect::<BTreeMap<_, _>>(), expected);
     }
 }
+
+#[test]
+fn a_budget_holds_up_to_its_limit_and_not_beyond() {
+    let changes = changes(1, |_| regions(&[("a=b", 200), ("c", 1)]), |_| regions(&[("a=b", 210), ("d", 1)]));
+    let holds = |text: &str| text.parse::<Budget>().unwrap().breach(&changes).is_none();
+    for text in ["a=b=5%", " A=B = +5 % ", "a=b=+10ns", "a=b=210ns"] {
+        assert!(holds(text), "{text}");
+    }
+    for text in ["a=b=4.9%", "a=b=+9ns", "a=b=209ns", "c=1s", "d=1s", "e=1s"] {
+        assert!(!holds(text), "{text}");
+    }
+}
+
+#[test]
+fn a_budget_needs_a_name_and_a_limit_with_a_unit() {
+    for text in ["", "a", "=5%", "a=", "a=5", "a=%", "a=-5%", "a=-1ms", "a=NaN%", "a=inf%", "a=5 parsecs"] {
+        assert!(text.parse::<Budget>().is_err(), "{text}");
+    }
+}

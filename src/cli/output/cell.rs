@@ -21,6 +21,10 @@ pub(in crate::cli) enum Cell<'a> {
     Time(Nanos),
     Duration(Nanos),
     Percent(f64),
+    /// People see a sign either way.
+    Change(Nanos),
+    PercentChange(f64),
+    Probability(f64),
     Fields(&'a Fields),
     /// In JSON Lines, its fields become keys of the row itself.
     Spread(&'a Fields),
@@ -57,6 +61,9 @@ impl Cell<'_> {
                 | Self::Time(_)
                 | Self::Duration(_)
                 | Self::Percent(_)
+                | Self::Change(_)
+                | Self::PercentChange(_)
+                | Self::Probability(_)
         )
     }
 
@@ -78,6 +85,10 @@ impl Cell<'_> {
             Self::Time(time) => out.push_str(&units::offset(*time)),
             Self::Duration(duration) => out.push_str(&units::duration(*duration)),
             Self::Percent(percent) => out.push_str(&format!("{percent:.1}%")),
+            Self::Change(nanos) => out.push_str(&units::signed_duration(*nanos)),
+            Self::PercentChange(percent) => out.push_str(&format!("{percent:+.1}%")),
+            Self::Probability(..0.001) => out.push_str("<0.001"),
+            Self::Probability(chance) => out.push_str(&format!("{chance:.3}")),
             Self::Fields(fields) | Self::Spread(fields) => fields.write_text(out),
             Self::Json(value) => out.push_str(&value.to_string()),
             Self::Bar(span, scale, _) => {
@@ -108,8 +119,12 @@ impl Serialize for Cell<'_> {
             Self::Text(text) => serializer.serialize_str(text),
             Self::Number(number) | Self::Count(number) => serializer.serialize_u64(*number),
             Self::Id(id) => id.serialize(serializer),
-            Self::Time(nanos) | Self::Duration(nanos) => serializer.serialize_i64(*nanos),
-            Self::Percent(percent) => serializer.serialize_f64(*percent),
+            Self::Time(nanos) | Self::Duration(nanos) | Self::Change(nanos) => {
+                serializer.serialize_i64(*nanos)
+            }
+            Self::Percent(number) | Self::PercentChange(number) | Self::Probability(number) => {
+                serializer.serialize_f64(*number)
+            }
             Self::Fields(fields) | Self::Spread(fields) => fields.serialize(serializer),
             Self::Json(value) => value.serialize(serializer),
         }

@@ -76,6 +76,16 @@ impl Output {
         self.print_pieces(columns, &[()], |(), rows| fill(rows))
     }
 
+    /// A line beside a table. Programs get only rows.
+    pub(super) fn print_line(self, line: &str) -> io::Result<()> {
+        let line = text::printable(line);
+        match self.format {
+            Format::Table => writeln!(io::stdout(), "{line}"),
+            Format::Markdown => writeln!(io::stdout(), "{}", cell::escape_markdown(&line)),
+            Format::Jsonl | Format::Csv => Ok(()),
+        }
+    }
+
     /// Formats the pieces on every core. A table takes its widths from the first, middle and last.
     pub(super) fn print_pieces<P: Sync>(
         self,
