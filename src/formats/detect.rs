@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Input, LoadError, LoadOptions};
+use super::{Input, LoadError, LoadOptions, ctf};
 use crate::support::progress::Progress;
 use crate::support::text::decode_file;
 use crate::trace::Trace;
@@ -10,7 +10,7 @@ use crate::trace::Trace;
 /// How much of a file's start `Format::sniff` gets.
 pub(super) const HEAD_LEN: usize = 64 * 1024;
 
-const SUPPORTED: &str = "tracewalk reads ETW .etl files, plain or in gzip, zstd or zip";
+const SUPPORTED: &str = "tracewalk reads ETW .etl files (plain or in gzip, zstd or zip) and CTF folders";
 
 pub(super) struct Format {
     pub(super) sniff: fn(head: &[u8]) -> bool,
@@ -29,8 +29,29 @@ pub(super) fn format_of(input: &Input) -> Result<&'static Format, LoadError> {
     sniff(&head).ok_or_else(|| not_a_trace(looks_like(&head)))
 }
 
-pub(super) fn load_folder(_folder: &Path, _progress: &Progress) -> Result<Trace, LoadError> {
-    Err(not_a_trace("this is a folder"))
+pub(super) fn load_folder(folder: &Path, progress: &Progress) -> Result<Trace, LoadError> {
+    let trace = ctf::load_folder(folder, progress)?;
+    trace.ok_or_else(|| not_a_trace("there is no CTF `metadata` file in this folder or under it"))
+}
+
+/// Loads a file, or the whole trace if the file is one part of a CTF folder.
+pub(super) fn load_named(
+    path: &Path,
+    input: Input,
+    options: &LoadOptions,
+    progress: &Progress,
+) -> Result<Trace, LoadError> {
+    let Some(folder) = ctf::folder_of(path) else { return super::load(input, options, progress) };
+    if ctf::is_part(&input.head(HEAD_LEN)?) {
+        return load_folder(folder, progress);
+    }
+    // A stream need have no magic number.
+    super::load(input, options, progress).map_err(|error| match error {
+        LoadError::Unreadable(why) => {
+            LoadError::Unreadable(format!("{why}; to open the CTF trace that it lies in, name its folder"))
+        }
+        other => other,
+    })
 }
 
 pub(super) fn not_a_trace(what: &str) -> LoadError {
@@ -67,6 +88,8 @@ fn looks_like(head: &[u8]) -> &'static str {
         "the file is empty"
     } else if head.iter().all(|&byte| byte == 0) {
         "the file starts with nothing but zeros"
+    } else if ctf::is_part(head) {
+        "this is one file of a CTF trace (name the folder that holds its metadata and streams)"
     } else if head.get(257..262) == Some(b"ustar") {
         "this looks like a tar archive (unpack it first)"
     } else if text.contains(|c: char| c.is_control() && !c.is_whitespace()) {

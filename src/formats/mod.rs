@@ -2,6 +2,7 @@
 //! format's one door. A format never prints; what it can't read goes to the trace's diagnostics.
 
 mod chunk_cache;
+mod ctf;
 mod detect;
 mod etl;
 mod input;
@@ -46,7 +47,7 @@ pub(crate) fn open(path: &Path, options: &LoadOptions, progress: &Progress) -> R
         let mut file = std::fs::File::open(path)?;
         if file.metadata()?.is_file() { Input::file(file)? } else { unpack::spool(&mut file, progress)? }
     };
-    load(input, options, progress)
+    detect::load_named(path, input, options, progress)
 }
 
 /// Opens a trace that is already in memory.
