@@ -1,0 +1,106 @@
+"""Each format against the other programs that read it."""
+
+import hashlib
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+import inputs
+import peers
+from report import Row, at_least, at_most, megabytes
+from timing import Timing, count_events, in_turn, warm
+from workspace import Command, Failed, Workspace
+
+TRACE_PROCESSOR = "trace processor (wasm)"
+MANY_THREADS = 8
+
+
+def versus(work: str, ours: Timing, others: dict[str, Timing], least: float) -> Row:
+    against = "; ".join(f"{name} {timing}" for name, timing in others.items())
+    fastest = min(timing.seconds for timing in others.values())
+    return at_least(work, str(ours), against, fastest / ours.seconds, least)
+
+
+def race(
+    workspace: Workspace, trace: Path, others: dict[str, Command]
+) -> tuple[Timing, dict[str, Timing]]:
+    warm(workspace, trace)
+    ours, *theirs = in_turn(workspace, [workspace.tracewalk, "info", trace], *others.values())
+    return ours, dict(zip(others, theirs, strict=True))
+
+
+def describe(workspace: Workspace, trace: Path, name: str) -> str:
+    size = sum(path.stat().st_size for path in [trace, *trace.rglob("*")] if path.is_file())
+    return f"`info`, {name}, {megabytes(size)}, {count_events(workspace, trace) / 1e6:.1f}M events"
+
+
+def etl(workspace: Workspace) -> Iterator[Row]:
+    """tracewalk has to unpack the file too; dissect.etl is given it unpacked."""
+    for name in (inputs.DOTNET, inputs.TRACELOGGING):
+        others = {"dissect.etl": peers.dissect(workspace, "read", inputs.unpacked(workspace, name))}
+        timings = race(workspace, inputs.packed(workspace, name), others)
+        yield versus(f"`info`, {name}", *timings, 100)
+
+
+def jsonl(workspace: Workspace) -> Iterator[Row]:
+    name = inputs.DOTNET
+    ours, theirs = in_turn(
+        workspace,
+        [workspace.tracewalk, "events", inputs.packed(workspace, name), "--format", "jsonl"],
+        peers.dissect(workspace, "decode", inputs.unpacked(workspace, name)),
+    )
+    yield versus(f"`events --format jsonl`, {name}", ours, {"dissect.etl decoding": theirs}, 100)
+
+
+def chrome(workspace: Workspace) -> Iterator[Row]:
+    trace = inputs.scaled_chrome(workspace)
+    others = {
+        "DuckDB": peers.duckdb(workspace, trace),
+        "Node": peers.node(trace),
+        TRACE_PROCESSOR: peers.trace_processor(workspace, trace),
+    }
+    ours, theirs = race(workspace, trace, others)
+    yield versus(describe(workspace, trace, "Chrome JSON"), ours, theirs, 3)
+    peak, size = ours.peak_bytes, trace.stat().st_size
+    yield at_most("its peak memory", megabytes(peak), "the file's size", peak / size, 0.5)
+
+
+def perfetto(workspace: Workspace) -> Iterator[Row]:
+    trace = inputs.scaled_perfetto(workspace)
+    timings = race(workspace, trace, {TRACE_PROCESSOR: peers.trace_processor(workspace, trace)})
+    yield versus(describe(workspace, trace, "Perfetto"), *timings, 3)
+
+
+def digest(workspace: Workspace, arguments: Command, threads: int) -> bytes:
+    """Of the results and the warnings together."""
+    command: Command = [workspace.tracewalk, *arguments, "--format", "jsonl"]
+    environment = workspace.environment(RAYON_NUM_THREADS=str(threads))
+    hasher = hashlib.sha256()
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=environment
+    ) as child:
+        while child.stdout and (block := child.stdout.read(1 << 20)):
+            hasher.update(block)
+    if child.returncode != 0:
+        raise Failed(f"{arguments[0]} on {arguments[1]}: status {child.returncode}")
+    return hasher.digest()
+
+
+def same_on_any_threads(workspace: Workspace) -> Iterator[Row]:
+    def row(name: str, traces: list[Path]) -> Row:
+        commands = [["info"], ["events"], ["slices"], ["launch", "--all"]]
+        runs: list[Command] = [[verb, it, *rest] for it in traces for verb, *rest in commands]
+        same = sum(digest(workspace, it, 1) == digest(workspace, it, MANY_THREADS) for it in runs)
+        work = f"output of `info`, `events`, `slices` and `launch --all`, {name}"
+        result = f"{same} of {len(runs)} identical"
+        return Row(work, f"{MANY_THREADS} threads", "1 thread", result, "all", same == len(runs))
+
+    yield row("50 apps 1M", [inputs.demo(workspace, 1, apps=50)])
+    real = [
+        f"etl/{inputs.DOTNET}",
+        f"etl/{inputs.TRACELOGGING}",
+        "chrome/chromium-156.json.gz",
+        "perfetto/chromium-156.pftrace",
+        "ctf/lttng-kernel-sched",
+    ]
+    yield row("five real traces", [workspace.find(f"corpus/{name}") for name in real])

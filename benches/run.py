@@ -1,0 +1,97 @@
+#!/usr/bin/env python3
+"""Measure tracewalk against its peers and its targets, and print a Markdown table.
+
+Inputs are generated and peers installed on first use, into the cache folder. Needs Linux.
+Exit status: 0 if everything that could run has been measured, met or missed; 1 if a case failed.
+"""
+
+from __future__ import annotations
+
+import argparse
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import report
+from cases import explorer, launch, queries, readers
+from report import Row
+from workspace import ROOT, Failed, Unavailable, Workspace, log
+
+CASES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
+    "launch": launch.against_cat,
+    "scaling": launch.scaling,
+    "all": launch.all_processes,
+    "real": launch.real_events,
+    "etl": readers.etl,
+    "jsonl": readers.jsonl,
+    "chrome": readers.chrome,
+    "perfetto": readers.perfetto,
+    "threads": readers.same_on_any_threads,
+    "open": explorer.first_frame,
+    "demo": explorer.demo,
+    "query": queries.on_kinds,
+    "payload": queries.on_payloads,
+    "keys": explorer.keys,
+    "bytes": explorer.traffic,
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"default: {', '.join(CASES)}")
+    parser.add_argument("--bin", type=Path, help="measure this binary instead of building one")
+    parser.add_argument(
+        "--cache",
+        type=Path,
+        default=ROOT / "target" / "bench",
+        help="where inputs (9 GB) and peers are kept (default: target/bench)",
+    )
+    parser.add_argument(
+        "--material",
+        type=Path,
+        default=ROOT.parent / "shared",
+        help="a folder with corpus/, launch/scenarios.py and peers/ (default: ../shared)",
+    )
+    parser.add_argument("--runs", type=int, default=7, help="runs of each command (default: 7)")
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.cases if name not in CASES]:
+        parser.error(f"no case is called {unknown[0]}; choose from {', '.join(CASES)}")
+    if arguments.runs < 1:
+        parser.error("--runs must be at least 1")
+    return arguments
+
+
+def build() -> Path:
+    subprocess.run(["cargo", "build", "--release"], cwd=ROOT, check=True)
+    return ROOT / "target" / "release" / "tracewalk"
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    workspace = Workspace(
+        tracewalk=(arguments.bin or build()).resolve(),
+        cache=arguments.cache.resolve(),
+        material=arguments.material.resolve(),
+        runs=arguments.runs,
+    )
+    rows: list[Row] = []
+    skipped, failed = [], []
+    for name in arguments.cases or CASES:
+        log(f"{name}:")
+        before = len(rows)
+        try:
+            for row in CASES[name](workspace):
+                log(row.markdown())
+                rows.append(row)
+        except Unavailable as reason:
+            part = "the rest of " if len(rows) > before else ""
+            skipped.append(f"Skipped {part}`{name}`: {reason}.")
+        except (Failed, subprocess.CalledProcessError) as reason:
+            failed.append(f"`{name}` failed: {reason}")
+    print(report.table(rows), report.machine(), *skipped, *failed, sep="\n\n")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
