@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::{text, units};
@@ -30,34 +30,71 @@ pub(crate) fn write_whole<E: From<io::Error>>(
     path: &Path,
     write: impl FnOnce(&mut BufWriter<File>) -> Result<(), E>,
 ) -> Result<(), E> {
-    let write_to = |file: File| -> Result<(), E> {
-        let mut out = BufWriter::with_capacity(1 << 16, file);
-        write(&mut out)?;
-        Ok(out.flush()?)
-    };
-    let existing = fs::metadata(path).ok();
-    // A device or a pipe must not be replaced by a file.
-    if existing.as_ref().is_some_and(|it| !it.is_file()) {
-        return write_to(File::options().write(true).open(path)?);
-    }
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let temporary = {
+    let mut output = Output::create(path)?;
+    write(&mut output.writer)?;
+    Ok(finish_together(vec![output])?)
+}
+
+/// A file that is being written under a temporary name. Dropping it removes that.
+pub(crate) struct Output {
+    pub(crate) writer: BufWriter<File>,
+    /// The temporary file and the name that it will get. A device or a pipe has neither.
+    rename: Option<(Unfinished, PathBuf)>,
+}
+
+struct Unfinished(PathBuf);
+
+impl Drop for Unfinished {
+    fn drop(&mut self) {
         let mut unfinished = unfinished();
-        let create = |path: &Path| File::create_new(path);
-        let temporary = tempfile::Builder::new().prefix(".tracewalk-").make_in(folder, create)?;
-        unfinished.push(temporary.path().to_owned());
-        temporary
-    };
-    let outcome = temporary.as_file().try_clone().map_err(E::from).and_then(write_to);
-    let outcome = outcome.and_then(|()| Ok(temporary.as_file().sync_all()?));
-    let mut unfinished = unfinished();
-    unfinished.retain(|other| other != temporary.path());
-    outcome?;
-    if let Some(existing) = existing {
-        temporary.as_file().set_permissions(existing.permissions())?;
+        if let Some(at) = unfinished.iter().position(|path| *path == self.0) {
+            // The failure that led here is the one to report.
+            let _ = fs::remove_file(unfinished.swap_remove(at));
+        }
     }
-    temporary.persist(&path).map(drop).map_err(|failed| failed.error.into())
+}
+
+impl Output {
+    pub(crate) fn create(path: &Path) -> io::Result<Self> {
+        let buffered = |file| BufWriter::with_capacity(1 << 16, file);
+        let existing = fs::metadata(path).ok();
+        // A device or a pipe must not be replaced by a file.
+        if existing.as_ref().is_some_and(|it| !it.is_file()) {
+            return Ok(Self { writer: buffered(File::options().write(true).open(path)?), rename: None });
+        }
+        let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let (file, temporary) = {
+            let mut unfinished = unfinished();
+            let create = |path: &Path| File::create_new(path);
+            let (file, temporary) =
+                tempfile::Builder::new().prefix(".tracewalk-").make_in(folder, create)?.keep()?;
+            unfinished.push(temporary.clone());
+            (file, Unfinished(temporary))
+        };
+        if let Some(existing) = existing {
+            file.set_permissions(existing.permissions())?;
+        }
+        Ok(Self { writer: buffered(file), rename: Some((temporary, path)) })
+    }
+}
+
+/// Gives the outputs their names, once all of them are on disk. No signal comes in between.
+pub(crate) fn finish_together(outputs: Vec<Output>) -> io::Result<()> {
+    let mut renames = Vec::new();
+    for Output { mut writer, rename } in outputs {
+        writer.flush()?;
+        if let Some(rename) = rename {
+            writer.get_ref().sync_all()?;
+            renames.push(rename);
+        }
+    }
+    let mut unfinished = unfinished();
+    for (Unfinished(temporary), path) in &renames {
+        fs::rename(temporary, path)?;
+        unfinished.retain(|other| other != temporary);
+    }
+    Ok(())
 }
 
 /// Removes half-written outputs and then calls `exit`, before any of them can be finished.
@@ -72,9 +109,17 @@ pub(crate) fn discard_unfinished(exit: impl FnOnce()) {
 
 /// Whether writing to `output` would change `input`, which may be a folder.
 pub(crate) fn would_change(output: &Path, input: &Path) -> bool {
-    let resolved = fs::canonicalize(output).ok().or_else(|| {
-        let output = std::path::absolute(output).ok()?;
-        Some(fs::canonicalize(output.parent()?).ok()?.join(output.file_name()?))
+    // The output, and folders on the way to it, may not exist yet.
+    let resolved = std::path::absolute(output).ok().and_then(|output| {
+        let resolve = |start| Some((fs::canonicalize(start).ok()?, output.strip_prefix(start).ok()?));
+        let (existing, rest) = output.ancestors().find_map(resolve)?;
+        Some(rest.components().fold(existing, |mut path, part| {
+            match part {
+                Component::ParentDir => _ = path.pop(),
+                part => path.push(part),
+            }
+            path
+        }))
     });
     resolved.zip(fs::canonicalize(input).ok()).is_some_and(|(output, input)| output.starts_with(input))
 }
@@ -96,5 +141,25 @@ mod tests {
         assert!(failed.is_err());
         assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn no_output_gets_its_name_unless_all_do() {
+        let folder = tempfile::tempdir().unwrap();
+        let first = Output::create(&folder.path().join("first")).unwrap();
+        let mut second = Output::create(&folder.path().join("second")).unwrap();
+        second.writer = BufWriter::new(File::open(&second.rename.as_ref().unwrap().0.0).unwrap());
+        second.writer.write_all(b"to a read-only handle").unwrap();
+        assert!(finish_together(vec![first, second]).is_err());
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn an_output_is_seen_to_be_inside_an_input_through_folders_yet_to_be_made() {
+        let folder = tempfile::tempdir().unwrap();
+        let input = folder.path().join("trace");
+        fs::create_dir(&input).unwrap();
+        let changes = |output| would_change(&folder.path().join(output), &input);
+        assert_eq!(["trace/a/b/c", "new/../trace/a", "trace2/a"].map(changes), [true, true, false]);
     }
 }
