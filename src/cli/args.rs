@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
-use super::{compare, cpu, demo, events, explore, info, launch, processes, providers, regions, slices};
+use super::{
+    compare, cpu, demo, events, explore, export, info, launch, processes, providers, regions, slices,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -40,6 +42,7 @@ pub(super) enum Command {
     Cpu(cpu::Cpu),
     Compare(compare::Compare),
     Regions(regions::Regions),
+    Export(export::Export),
     Demo(demo::Demo),
 }
 

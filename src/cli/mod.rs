@@ -7,6 +7,7 @@ mod cpu;
 mod demo;
 mod events;
 mod explore;
+mod export;
 mod fleet;
 mod info;
 mod launch;
@@ -49,6 +50,7 @@ fn dispatch(Cli { command, explore, common }: Cli) -> anyhow::Result<()> {
         Command::Cpu(cpu) => cpu.run(&context),
         Command::Compare(compare) => compare.run(&context),
         Command::Regions(regions) => regions.run(&context),
+        Command::Export(export) => export.run(&context),
         Command::Demo(demo) => demo.run(&context),
     }
 }
