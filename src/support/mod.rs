@@ -4,6 +4,7 @@ pub(crate) mod color;
 pub(crate) mod files;
 #[cfg(test)]
 pub(crate) mod fuzz;
+pub(crate) mod numbering;
 pub(crate) mod parallel;
 pub(crate) mod progress;
 pub(crate) mod protobuf;

@@ -3,7 +3,6 @@
 //! Each worker numbers the sorts and threads that it meets by itself, and the numbers are made global
 //! when its batch joins the store. Payloads are left alone, except for the few that loading needs.
 
-use std::hash::Hash;
 use std::io;
 
 use foldhash::HashMap;
@@ -15,6 +14,7 @@ use super::damage::Outcome;
 use super::record::{NO_ID, Record};
 use super::sorts::{Sort, SortKey, SortTable};
 use crate::formats::{Input, LoadError};
+use crate::support::numbering::Numbering;
 use crate::support::parallel;
 use crate::support::progress::Progress;
 use crate::trace::{Columns, EventStore, KindId, Row, ThreadId, sort_rows};
@@ -71,7 +71,7 @@ pub(super) fn scan(input: &Input, mut chain: Chain<'_>, progress: &Progress) -> 
     let Merger { store, sorts, writers, mut notes, mut outcomes, .. } = merger;
     notes.sort_by_key(|note| note.ticks);
     outcomes.sort_unstable_by_key(|outcome| outcome.link.number);
-    Ok(Scan { events: store.finish(), sorts, writers: writers.values, notes, outcomes })
+    Ok(Scan { events: store.finish(), sorts, writers: writers.into_values(), notes, outcomes })
 }
 
 fn next_batch(chain: &mut Chain<'_>, batch_len: usize) -> Option<io::Result<Vec<Link>>> {
@@ -87,29 +87,6 @@ fn next_batch(chain: &mut Chain<'_>, batch_len: usize) -> Option<io::Result<Vec<
         }
     }
     (!links.is_empty()).then_some(Ok(links))
-}
-
-/// Numbers values in the order in which they first come.
-struct Numbering<T> {
-    numbers: HashMap<T, u32>,
-    values: Vec<T>,
-}
-
-impl<T> Default for Numbering<T> {
-    fn default() -> Self {
-        Self { numbers: HashMap::default(), values: Vec::new() }
-    }
-}
-
-impl<T: Copy + Eq + Hash> Numbering<T> {
-    #[inline]
-    fn number(&mut self, value: T) -> usize {
-        let add = || {
-            self.values.push(value);
-            self.values.len() as u32 - 1
-        };
-        *self.numbers.entry(value).or_insert_with(add) as usize
-    }
 }
 
 #[derive(Default)]
@@ -236,7 +213,7 @@ impl Merger {
                 KindId::new(self.sorts.len() - 1)
             }));
         }
-        for &writer in &worker.writers.values[global_threads.len()..] {
+        for &writer in &worker.writers.values()[global_threads.len()..] {
             global_threads.push(ThreadId::new(self.writers.number(writer)));
         }
         for row in &mut worker.rows {
