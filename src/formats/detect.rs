@@ -18,7 +18,7 @@ pub(super) struct Format {
 }
 
 /// The stricter tests come first.
-const FORMATS: &[Format] = &[super::etl::FORMAT];
+const FORMATS: &[Format] = &[super::etl::FORMAT, super::perfetto::FORMAT];
 
 pub(super) fn sniff(head: &[u8]) -> Option<&'static Format> {
     FORMATS.iter().find(|format| (format.sniff)(head))

@@ -6,6 +6,7 @@ mod ctf;
 mod detect;
 mod etl;
 mod input;
+mod perfetto;
 mod trace_event;
 mod unpack;
 

@@ -1,0 +1,200 @@
+//! Track descriptors, and the thread or process that each track comes to belong to.
+//!
+//! Descriptors repeat, rename and come after their events, so they are resolved when all is read.
+
+use foldhash::HashMap;
+
+use super::clocks::{self, Moment};
+use super::tasks::Identities;
+use super::texts::{Text, Texts};
+use super::wire::{Reader, Wire};
+use crate::support::units::counted;
+use crate::trace::{Diagnostics, ProcessId};
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct ProcessFacts {
+    pub(super) pid: Option<i64>,
+    pub(super) parent: Option<i64>,
+    pub(super) name: Text,
+    pub(super) command_line: Text,
+    pub(super) labels: Text,
+    pub(super) start: Option<Moment>,
+    pub(super) sort_index: i64,
+}
+
+impl ProcessFacts {
+    /// Of a `ProcessDescriptor`.
+    pub(super) fn parse(descriptor: Reader<'_>, texts: &mut Texts) -> Self {
+        let labels = descriptor.strings(8).collect::<Vec<_>>().join(&b", "[..]);
+        let started = Self::started_by(descriptor.strings(2), texts);
+        Self {
+            pid: descriptor.int(1),
+            name: descriptor.bytes(6).map_or(started.name, |name| texts.add(name)),
+            labels: texts.add(&labels),
+            start: descriptor.int(7).map(|time| Moment { clock: clocks::BOOTTIME, time }),
+            sort_index: descriptor.int(3).unwrap_or(0),
+            ..started
+        }
+    }
+
+    /// Named by the first word of its command line.
+    pub(super) fn started_by<'a>(arguments: impl Iterator<Item = &'a [u8]>, texts: &mut Texts) -> Self {
+        let line = arguments.collect::<Vec<_>>().join(&b' ');
+        let name = line.split(|&byte| byte == b' ').next().unwrap_or_default();
+        Self { name: texts.add(name), command_line: texts.add(&line), ..Self::default() }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct ThreadFacts {
+    pub(super) pid: Option<i32>,
+    pub(super) tid: Option<i64>,
+    pub(super) name: Text,
+    pub(super) sort_index: i64,
+}
+
+impl ThreadFacts {
+    /// Of a `ThreadDescriptor`.
+    pub(super) fn parse(descriptor: Reader<'_>, texts: &mut Texts) -> Self {
+        Self {
+            pid: descriptor.int(1).map(|pid| pid as i32),
+            tid: descriptor.int(2),
+            name: texts.add(descriptor.bytes(5).unwrap_or_default()),
+            sort_index: descriptor.int(3).unwrap_or(0),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct CounterFacts {
+    pub(super) multiplier: f64,
+    pub(super) is_incremental: bool,
+    /// It counts a thread's CPU time or instructions.
+    pub(super) is_thread_clock: bool,
+}
+
+#[derive(Default)]
+struct Descriptor {
+    uuid: u64,
+    parent: Option<u64>,
+    name: Text,
+    process: Option<Box<ProcessFacts>>,
+    thread: Option<Box<ThreadFacts>>,
+    counter: Option<CounterFacts>,
+}
+
+#[derive(Default)]
+pub(super) struct Descriptors {
+    /// In the order in which they first came.
+    all: Vec<Descriptor>,
+    indexes: HashMap<u64, usize>,
+}
+
+/// A track as the trace leaves it.
+#[derive(Clone, Copy)]
+pub(super) struct Track {
+    pub(super) process: ProcessId,
+    pub(super) tid: Option<i64>,
+    /// Whether it is that thread's own track, and not one below it.
+    pub(super) is_thread: bool,
+    pub(super) name: Text,
+}
+
+impl Descriptors {
+    /// Takes in a `TrackDescriptor`. What it leaves out stays as it was.
+    pub(super) fn add(&mut self, message: Reader<'_>, texts: &mut Texts) {
+        let uuid = message.uint(1).unwrap_or(0);
+        let index = *self.indexes.entry(uuid).or_insert_with(|| {
+            self.all.push(Descriptor { uuid, ..Descriptor::default() });
+            self.all.len() - 1
+        });
+        let track = &mut self.all[index];
+        for field in message {
+            match field {
+                (5, Wire::Varint(parent)) => track.parent = Some(parent).filter(|&parent| parent != 0),
+                (2 | 10 | 13, Wire::Bytes(name)) => track.name = texts.add(name),
+                (3, Wire::Bytes(process)) => {
+                    let mut process = ProcessFacts::parse(Reader(process), texts);
+                    process.name = process.name.or(track.process.as_ref().map_or(Text::EMPTY, |it| it.name));
+                    track.process = Some(Box::new(process));
+                }
+                (4, Wire::Bytes(thread)) => {
+                    let mut thread = ThreadFacts::parse(Reader(thread), texts);
+                    thread.name = thread.name.or(track.thread.as_ref().map_or(Text::EMPTY, |it| it.name));
+                    track.thread = Some(Box::new(thread));
+                }
+                (8, Wire::Bytes(counter)) => {
+                    let counter = Reader(counter);
+                    track.counter = Some(CounterFacts {
+                        multiplier: counter.int(4).filter(|&it| it != 0).unwrap_or(1) as f64,
+                        is_incremental: counter.uint(5).unwrap_or(0) != 0,
+                        is_thread_clock: matches!(counter.uint(1), Some(1 | 2)),
+                    });
+                }
+                _ => {}
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn counter(&self, uuid: u64) -> Option<CounterFacts> {
+        self.all[*self.indexes.get(&uuid)?].counter
+    }
+
+    pub(super) fn thread(&self, uuid: u64) -> Option<ThreadFacts> {
+        self.all[*self.indexes.get(&uuid)?].thread.as_deref().copied()
+    }
+
+    /// Every track by its uuid. Adds the processes and threads that they describe.
+    pub(super) fn resolve(
+        &self,
+        identities: &mut Identities<'_>,
+        diagnostics: &Diagnostics,
+    ) -> HashMap<u64, Track> {
+        let parent_of = |index: usize| self.indexes.get(&self.all[index].parent?).copied();
+        let processes: Vec<Option<ProcessId>> = self
+            .all
+            .iter()
+            .map(|it| it.process.as_ref().map(|facts| identities.described_process(facts)))
+            .collect();
+        let mut owners: Vec<Option<(ProcessId, Option<i64>)>> = Vec::with_capacity(self.all.len());
+        for (index, track) in self.all.iter().enumerate() {
+            let of_thread = track.thread.as_deref().map(|thread| {
+                let parent = parent_of(index).and_then(|parent| processes[parent]);
+                (identities.described_thread(thread, processes[index].or(parent)), thread.tid)
+            });
+            owners.push(of_thread.or(processes[index].map(|process| (process, None))));
+        }
+
+        let (mut path, mut is_visited) = (Vec::new(), vec![false; self.all.len()]);
+        let mut tracks = HashMap::default();
+        for (index, track) in self.all.iter().enumerate() {
+            let mut next = Some(index);
+            while let Some(at) = next.filter(|&at| owners[at].is_none() && !is_visited[at]) {
+                is_visited[at] = true;
+                path.push(at);
+                next = parent_of(at);
+            }
+            if let Some(again) = next.filter(|&at| owners[at].is_none()) {
+                report_cycle(self.all[again].uuid, again, diagnostics);
+            }
+            let (process, tid) =
+                next.and_then(|at| owners[at]).unwrap_or_else(|| (identities.process(None), None));
+            path.drain(..).for_each(|at| owners[at] = Some((process, tid)));
+            tracks.insert(
+                track.uuid,
+                Track { process, tid, is_thread: track.thread.is_some(), name: track.name },
+            );
+        }
+        tracks
+    }
+}
+
+fn report_cycle(uuid: u64, index: usize, diagnostics: &Diagnostics) {
+    diagnostics.report("track_cycle", 1, index as u64, move |cycles| {
+        let cycles = counted(cycles, "cycle");
+        format!(
+            "the parents of tracks form {cycles} (first at uuid {uuid}); those tracks belong to no process"
+        )
+    });
+}
