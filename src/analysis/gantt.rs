@@ -76,12 +76,38 @@ impl Gantt {
         Self { rows: rows.collect() }
     }
 
-    pub(crate) fn has_phase(&self) -> bool {
+    /// As `of_regions`, but a process with no phase gets rows for its longest slices too.
+    pub(crate) fn of_regions_or_slices(trace: &Trace, launches: &Launches, process: ProcessId) -> Self {
+        let mut gantt = Self::of_regions(trace, launches, process);
+        if !gantt.has_phase() {
+            gantt.add_longest_slices(trace, trace.timeline(), process);
+        }
+        gantt
+    }
+
+    /// Why it shows slices, or nothing, in place of phases.
+    pub(crate) fn excuse(&self, trace: &Trace, launches: &Launches, process: ProcessId) -> Option<String> {
+        (!self.has_phase()).then(|| {
+            let has_slices = self.rows.iter().any(|row| matches!(row.subject, Subject::Slices(_)));
+            let what = if has_slices {
+                "No phase found, so these are the longest top-level slices"
+            } else {
+                "No phase and no slice found"
+            };
+            if launches.of(process).is_empty() {
+                format!("{what}: {}", launches.why_none(trace, Some(process)))
+            } else {
+                format!("{what}.")
+            }
+        })
+    }
+
+    fn has_phase(&self) -> bool {
         self.rows.iter().any(|row| !row.is_marker && matches!(row.subject, Subject::Region(_)))
     }
 
     /// Adds a row for each of the names that the process's longest top-level slices have.
-    pub(crate) fn add_longest_slices(&mut self, trace: &Trace, timeline: &Timeline, process: ProcessId) {
+    fn add_longest_slices(&mut self, trace: &Trace, timeline: &Timeline, process: ProcessId) {
         let top_level = || {
             timeline.slices().iter().filter(|slice| {
                 slice.depth == 0 && slice.span.duration() > 0 && trace.process_of(slice.begin) == process

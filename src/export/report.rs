@@ -49,14 +49,13 @@ impl Report<'_> {
 
     fn write_one(&self, process: ProcessId, out: &mut dyn Write) -> io::Result<()> {
         let Self { trace, launches, charset, .. } = *self;
-        let mut gantt = Gantt::of_regions(trace, launches, process);
+        let gantt = Gantt::of_regions_or_slices(trace, launches, process);
         let heading = format!("{}: {}", self.file, trace[process].label());
         writeln!(out, "{}", text::printable(&heading))?;
-        if !gantt.has_phase() {
-            writeln!(out, "{}", text::printable(&launches.why_none(trace, Some(process))))?;
-            gantt.add_longest_slices(trace, trace.timeline(), process);
+        if let Some(excuse) = gantt.excuse(trace, launches, process) {
+            writeln!(out, "{}", text::printable(&excuse))?;
         }
-        let Some(window) = gantt.span() else { return writeln!(out, "It has no slices either.") };
+        let Some(window) = gantt.span() else { return Ok(()) };
 
         let groups = gantt.rows.chunk_by(|a, b| a.group == b.group);
         let groups: Vec<(&str, Vec<Line>)> = groups

@@ -35,22 +35,15 @@ pub(super) fn part(line: Rect, scale: Scale, span: Span) -> Rect {
 }
 
 impl Canvas<'_> {
-    /// Labels count from `origin`. The marked range is shaded and the selected moment pointed at.
-    pub(super) fn axis(
-        &mut self,
-        area: Rect,
-        scale: Scale,
-        origin: Nanos,
-        range: Option<Span>,
-        moment: Option<Nanos>,
-    ) {
+    /// The marked range is shaded and the selected moment pointed at.
+    pub(super) fn axis(&mut self, area: Rect, scale: Scale, range: Option<Span>, moment: Option<Nanos>) {
         let (faint, accent) = (self.theme.faint(), self.theme.accent());
         if let Some(range) = range.filter(|range| range.touches(scale.window)) {
             scale
                 .columns_of(range)
                 .for_each(|column| self.glyph(area, column, self.theme.pick('━', '='), accent));
         }
-        for (column, label) in scale.ticks(origin) {
+        for (column, label) in scale.ticks(0) {
             let tick = format!("{}{label}", self.theme.pick('╷', '|'));
             let fits = column + label.len() < usize::from(area.width);
             self.text(

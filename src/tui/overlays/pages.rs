@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::Overlay;
 use super::reader::{Page, Reader};
-use crate::analysis::overview;
+use crate::analysis::shares::Scope;
+use crate::analysis::{cpu, overview};
 use crate::support::units;
 use crate::tui::actions::{Action, SECTIONS};
 use crate::tui::app::App;
@@ -135,6 +136,56 @@ pub(in crate::tui) fn explanation(app: &App, tab: &Tab) -> Overlay {
     })
 }
 
-pub(in crate::tui) fn cpu(app: &App, _tab: &Tab) -> Overlay {
-    Reader::open("CPU", PAGE_WIDTH, &app.jobs, move |_| Ok(Page::new()))
+/// Of the region or range that the providers pane is about, else of the whole trace.
+pub(in crate::tui) fn cpu(app: &App, tab: &Tab) -> Overlay {
+    let whole = || {
+        (
+            "the whole trace".to_owned(),
+            Arc::new(Scope::new(tab.process, [tab.trace.span()].into_iter().collect())),
+        )
+    };
+    let (trace, (name, scope)) = (Arc::clone(&tab.trace), tab.scope().unwrap_or_else(whole));
+    Reader::open(
+        format!("CPU of {} in {name}", trace[tab.process].label()),
+        PAGE_WIDTH,
+        &app.jobs,
+        move |progress| {
+            let row = |figures: [String; 4], name: &str| {
+                format!("{}  {name}", figures.map(|figure| format!("{figure:>10}")).concat())
+            };
+            let threads = cpu::thread_times(&trace, &scope, progress)?;
+            let mut page = vec![match threads.is_empty() {
+            true => (Tone::Warning, "No context switch of this process was recorded here, so its threads' states are unknown.".to_owned()),
+            false => (Tone::Heading, row(["running", "ready", "waiting", "unknown"].map(str::to_owned), "thread")),
+        }];
+            for it in threads {
+                page.push((
+                    Tone::Plain,
+                    row(
+                        [it.running, it.ready, it.waiting, it.unknown].map(units::duration),
+                        &trace[it.thread].label(),
+                    ),
+                ));
+            }
+            let modules = cpu::top_modules(&trace, &scope, progress)?;
+            let all: u64 = modules.iter().map(|it| it.samples).sum();
+            page.push((Tone::Plain, String::new()));
+            page.push(match all {
+                0 => (Tone::Warning, "No CPU sample of this process was recorded here.".to_owned()),
+                _ => (Tone::Heading, format!("{:>10}{:>10}  module", "samples", "share")),
+            });
+            for it in modules {
+                page.push((
+                    Tone::Plain,
+                    format!(
+                        "{:>10}{:>9.1}%  {}",
+                        units::count(it.samples),
+                        it.samples as f64 * 100.0 / all as f64,
+                        it.module
+                    ),
+                ));
+            }
+            Ok(page)
+        },
+    )
 }

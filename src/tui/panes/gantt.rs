@@ -52,19 +52,8 @@ pub(in crate::tui) struct State {
 
 impl Chart {
     fn new(trace: &Trace, launches: &Launches, process: ProcessId) -> Self {
-        let mut gantt = Gantt::of_regions(trace, launches, process);
-        let excuse = (!gantt.has_phase()).then(|| {
-            let why =
-                if gantt.rows.is_empty() { launches.why_none(trace, Some(process)) } else { String::new() };
-            gantt.add_longest_slices(trace, trace.timeline(), process);
-            let has_slices = gantt.rows.iter().any(|row| matches!(row.subject, Subject::Slices(_)));
-            let what = if has_slices {
-                "No phase found: these are its longest top-level slices."
-            } else {
-                "This process has no phase and no slice."
-            };
-            format!("{what} {why}")
-        });
+        let gantt = Gantt::of_regions_or_slices(trace, launches, process);
+        let excuse = gantt.excuse(trace, launches, process);
         let has_groups = gantt.rows.windows(2).any(|pair| pair[0].group != pair[1].group);
         let mut lines = Vec::new();
         for (at, row) in gantt.rows.iter().enumerate() {
@@ -300,7 +289,7 @@ pub(in crate::tui) fn render(tab: &Tab, canvas: &mut Canvas<'_>) {
 /// The line of times above a pane's bars.
 pub(super) fn render_axis(tab: &Tab, canvas: &mut Canvas<'_>, area: Rect) {
     let (_, bar, figures) = tab.layout.bars.cut(area);
-    canvas.axis(bar.union(figures), tab.viewport.scale(bar.width), 0, tab.measured(), tab.selected_time());
+    canvas.axis(bar.union(figures), tab.viewport.scale(bar.width), tab.measured(), tab.selected_time());
 }
 
 fn note(tab: &Tab, chart: &Chart, canvas: &Canvas<'_>) -> String {

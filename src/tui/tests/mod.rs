@@ -1,0 +1,166 @@
+//! The explorer driven by keys, with no terminal.
+
+mod behaviour;
+mod random_keys;
+mod screens;
+
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, LazyLock};
+
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
+use tempfile::TempDir;
+
+use super::app::{App, Effect, Settings};
+use super::jobs::Jobs;
+use super::keymap::{Key, Keymap};
+use super::{ColorDepth, Origin, Store, Theme};
+use crate::config::{Config, ThemeChoice};
+use crate::demo::Scenario;
+use crate::export::bars::Charset;
+use crate::query::Query;
+use crate::regions::RegionSet;
+use crate::support::text;
+
+const SMALL: (u16, u16) = (80, 24);
+const LARGE: (u16, u16) = (160, 48);
+
+static FAST: LazyLock<Vec<u8>> = LazyLock::new(|| Scenario { apps: 2, ..Scenario::default() }.to_bytes());
+static SLOW: LazyLock<Vec<u8>> = LazyLock::new(|| Scenario { slow: true, ..Scenario::default() }.to_bytes());
+
+/// Wide names, an escape sequence, a counter, async work, an object and a flow.
+const JSON: &str = r#"[
+{"ph":"M","name":"process_name","pid":1,"args":{"name":"サーバー"}},
+{"ph":"M","name":"thread_name","pid":1,"tid":1,"args":{"name":"main"}},
+{"ph":"X","name":"request","cat":"web","pid":1,"tid":1,"ts":0,"dur":900,"args":{"url":"/a\u001b[2J\u202e"}},
+{"ph":"X","name":"描画🎨","cat":"web","pid":1,"tid":1,"ts":100,"dur":400},
+{"ph":"s","name":"post","cat":"web","id":7,"pid":1,"tid":1,"ts":200},
+{"ph":"X","name":"worker job","cat":"web","pid":1,"tid":2,"ts":550,"dur":300},
+{"ph":"f","bp":"e","name":"post","cat":"web","id":7,"pid":1,"tid":2,"ts":560},
+{"ph":"b","name":"fetch","cat":"net","id":1,"pid":1,"tid":1,"ts":50},
+{"ph":"e","name":"fetch","cat":"net","id":1,"pid":1,"tid":2,"ts":700},
+{"ph":"O","name":"Cache","cat":"web","id":"0x1","pid":1,"tid":1,"ts":880,"args":{"snapshot":{"entries":[{"key":"a"}]}}},
+{"ph":"C","name":"heap","pid":1,"tid":1,"ts":0,"args":{"bytes":10}},
+{"ph":"C","name":"heap","pid":1,"tid":1,"ts":300,"args":{"bytes":90}},
+{"ph":"C","name":"heap","pid":1,"tid":1,"ts":600,"args":{"bytes":40}}
+]"#;
+
+struct Explorer {
+    app: App,
+    wakes: Receiver<()>,
+    folder: TempDir,
+    effects: Vec<Effect>,
+}
+
+impl Explorer {
+    /// `files` are among `fast.etl`, `slow.etl` and `web.json`.
+    fn open(files: &[&str], size: (u16, u16)) -> Self {
+        Self::open_with(files, size, |_, _| {})
+    }
+
+    fn open_with(
+        files: &[&str],
+        (columns, rows): (u16, u16),
+        change: impl FnOnce(&mut Settings, &TempDir),
+    ) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, bytes) in [("fast.etl", &FAST[..]), ("slow.etl", &SLOW), ("web.json", JSON.as_bytes())] {
+            std::fs::write(folder.path().join(name), bytes).unwrap();
+        }
+        let home = Some(folder.path().join(".home"));
+        let mut settings = Settings {
+            theme: Theme::new(ColorDepth::Full, Charset::Unicode, ThemeChoice::Dark),
+            keys: Keymap::new(&Config::default()).unwrap(),
+            mouse: true,
+            store: Store { config_folder: home.clone(), state_folder: home },
+            load_options: Default::default(),
+            manifest_arguments: Vec::new(),
+            region_sources: Default::default(),
+            regions: Arc::new(RegionSet::built_in()),
+            process: None,
+            query: Query::default(),
+        };
+        change(&mut settings, &folder);
+        let (waker, wakes) = mpsc::channel();
+        let origins = files.iter().map(|name| Origin::File(folder.path().join(name))).collect();
+        let app = App::new(settings, origins, Jobs::new(move || waker.send(()).unwrap_or_default()));
+        let mut explorer = Self { app, wakes, folder, effects: Vec::new() };
+        explorer.send(Event::Resize(columns, rows));
+        explorer
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// Sends an event, and waits for every job that comes of it.
+    fn send(&mut self, event: Event) {
+        self.app.handle(event);
+        self.finish();
+    }
+
+    fn finish(&mut self) {
+        self.app.settle();
+        while self.app.is_busy() {
+            self.wakes.recv_timeout(std::time::Duration::from_secs(120)).expect("a job never answered");
+            self.app.settle();
+        }
+        self.effects.extend(self.app.take_effects());
+    }
+
+    /// Key names, separated by spaces.
+    fn press(&mut self, keys: &str) -> &mut Self {
+        keys.split_whitespace().for_each(|name| self.send(key(name)));
+        self
+    }
+
+    fn write(&mut self, text: &str) -> &mut Self {
+        text.chars().for_each(|c| self.app.handle(Event::Key(KeyCode::Char(c).into())));
+        self.finish();
+        self
+    }
+
+    fn query(&mut self, text: &str) -> &mut Self {
+        self.press("/ ctrl-u").write(text).press("enter")
+    }
+
+    fn screen(&self) -> String {
+        let cells = self.app.frame().cells;
+        let line = |y| {
+            let (mut line, mut x) = (String::new(), 0);
+            while x < cells.area.width {
+                line.push_str(cells[(x, y)].symbol());
+                x += text::width(cells[(x, y)].symbol()).max(1) as u16;
+            }
+            line.trim_end().to_owned()
+        };
+        (0..cells.area.height).map(line).collect::<Vec<_>>().join("\n")
+    }
+
+    #[track_caller]
+    fn shows(&mut self, text: &str) -> &mut Self {
+        let screen = self.screen();
+        assert!(screen.contains(text), "{text:?} is not in\n{screen}");
+        self
+    }
+
+    #[track_caller]
+    fn lacks(&mut self, text: &str) -> &mut Self {
+        let screen = self.screen();
+        assert!(!screen.contains(text), "{text:?} is in\n{screen}");
+        self
+    }
+
+    fn listed(&self) -> usize {
+        self.app.tab().unwrap().events.listed().len()
+    }
+
+    fn copied(&self) -> String {
+        std::fs::read_to_string(self.path(".home/copied.txt")).unwrap()
+    }
+}
+
+fn key(name: &str) -> Event {
+    let Key { code, ctrl } = Key::parse(name).unwrap();
+    Event::Key(KeyEvent::new(code, if ctrl { KeyModifiers::CONTROL } else { KeyModifiers::NONE }))
+}
