@@ -102,7 +102,7 @@ impl Gantt {
         })
     }
 
-    fn has_phase(&self) -> bool {
+    pub(crate) fn has_phase(&self) -> bool {
         self.rows.iter().any(|row| !row.is_marker && matches!(row.subject, Subject::Region(_)))
     }
 

@@ -179,9 +179,9 @@ fn table<'a>(
     put(canvas, split_columns(line(area, 0), 1).1, &heading, faint, faint);
     for (n, (is_cursor, row)) in rows.enumerate() {
         let rest = canvas.row(line(area, n + 1), is_cursor, is_focused);
-        let change_style = match row.delta {
-            1.. if !is_cursor => canvas.theme.error(),
-            ..0 if !is_cursor => canvas.theme.good(),
+        let change_style = match row.delta.signum() {
+            1 if !is_cursor => canvas.theme.error(),
+            -1 if !is_cursor => canvas.theme.good(),
             _ => Style::new(),
         };
         put(canvas, rest, &row, Style::new(), change_style);

@@ -15,9 +15,8 @@ fn random_event(rng: &mut Rng, keys: &[&str], size: &mut (u16, u16)) -> Event {
     let mouse = |kind| Event::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE });
     match rng.u8(..100) {
         0 => {
-            *size = rng
-                .choice([SMALL, LARGE, (300, 80), (120, 24), (40, 10), (rng.u16(..130), rng.u16(..40))])
-                .unwrap();
+            let odd = (rng.u16(..130), rng.u16(..40));
+            *size = rng.choice([SMALL, LARGE, (300, 80), (120, 24), (40, 10), odd]).unwrap();
             Event::Resize(size.0, size.1)
         }
         1..=3 => mouse(MouseEventKind::Down(MouseButton::Left)),
