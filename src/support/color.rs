@@ -19,15 +19,19 @@ impl Rgb {
 
     /// The nearest of the 6 x 6 x 6 cube and the greys of a 256-colour terminal.
     pub(crate) fn nearest_of_256(self) -> u8 {
-        const LEVELS: [u8; 6] = [0, 95, 135, 175, 215, 255];
-        let step = |value: u8| {
-            (0..6).min_by_key(|&step: &u8| LEVELS[usize::from(step)].abs_diff(value)).unwrap_or(0)
-        };
-        let [r, g, b] = [self.0, self.1, self.2].map(step);
-        let cube = Self(LEVELS[usize::from(r)], LEVELS[usize::from(g)], LEVELS[usize::from(b)]);
-        let shade = (self.brightness().saturating_sub(3) / 10).min(23);
-        let grey = Self(8 + 10 * shade, 8 + 10 * shade, 8 + 10 * shade);
-        if self.distance(grey) < self.distance(cube) { 232 + shade } else { 16 + 36 * r + 6 * g + b }
+        let step = |value: u8| if value < 48 { 0 } else { (value - 35).max(40) / 40 };
+        let cube = 16 + 36 * step(self.0) + 6 * step(self.1) + step(self.2);
+        let grey = 232 + (self.brightness().saturating_sub(3) / 10).min(23);
+        if self.distance(Self::of_256(grey)) < self.distance(Self::of_256(cube)) { grey } else { cube }
+    }
+
+    /// The colour of an index from 16 up.
+    pub(crate) fn of_256(index: u8) -> Self {
+        let level = |step: u8| if step == 0 { 0 } else { 55 + 40 * step };
+        match (index.checked_sub(232), index.saturating_sub(16)) {
+            (Some(shade), _) => Self(8 + 10 * shade, 8 + 10 * shade, 8 + 10 * shade),
+            (None, cube) => Self(level(cube / 36), level(cube / 6 % 6), level(cube % 6)),
+        }
     }
 
     /// As the eye sees it, from 0 to 255.
@@ -44,18 +48,25 @@ impl Rgb {
 
     /// A colour for something that has none: the same for one name in every trace and every run.
     pub(crate) fn for_name(name: &str) -> Self {
-        const PALETTE: [u32; 12] = [
-            0x5b9bd5, 0xe8913a, 0x5fb878, 0xd9706c, 0xa58bd6, 0x45b8b0, 0xd4b13f, 0xd883b8, 0x8fb04a,
-            0x7f93e0, 0xc49a6c, 0x62b4d9,
-        ];
+        const PALETTE: [u8; 12] = [68, 173, 71, 167, 140, 73, 179, 175, 107, 104, 137, 74];
         let hash =
             name.bytes().fold(0x811c_9dc5_u32, |hash, b| (hash ^ u32::from(b)).wrapping_mul(0x0100_0193));
-        Self::from_hex(PALETTE[(hash >> 8) as usize % PALETTE.len()])
+        Self::of_256(PALETTE[(hash >> 8) as usize % PALETTE.len()])
     }
 }
 
 impl fmt::Display for Rgb {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "#{:02x}{:02x}{:02x}", self.0, self.1, self.2)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_of_a_terminal_s_colours_is_its_own_nearest() {
+        assert!((16..=255).all(|index| Rgb::of_256(index).nearest_of_256() == index));
     }
 }

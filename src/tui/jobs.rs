@@ -3,9 +3,8 @@
 //! A pane does not start and invalidate jobs by hand. After every change it says what it wants,
 //! under a key; a new key cancels the old job and drops its channel, so a stale answer has no way in.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use crate::support::progress::{Cancelled, Progress};
 
@@ -13,17 +12,21 @@ use crate::support::progress::{Cancelled, Progress};
 #[derive(Clone)]
 pub(super) struct Jobs {
     wake: Arc<dyn Fn() + Send + Sync>,
-    /// Jobs whose answer somebody still waits for.
-    awaited: Arc<AtomicUsize>,
+    running: Arc<Mutex<usize>>,
 }
 
 impl Jobs {
     pub(super) fn new(wake: impl Fn() + Send + Sync + 'static) -> Self {
-        Self { wake: Arc::new(wake), awaited: Arc::default() }
+        Self { wake: Arc::new(wake), running: Arc::default() }
     }
 
+    /// Once this is false, every job has woken the loop for the last time.
     pub(super) fn are_running(&self) -> bool {
-        self.awaited.load(Ordering::Relaxed) > 0
+        *self.running() > 0
+    }
+
+    fn running(&self) -> MutexGuard<'_, usize> {
+        self.running.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -36,32 +39,34 @@ enum Answer<T> {
 pub(super) struct Task<T> {
     pub(super) progress: Arc<Progress>,
     answers: Sender<Answer<T>>,
-    wake: Arc<dyn Fn() + Send + Sync>,
+    jobs: Jobs,
 }
 
 impl<T> Task<T> {
     /// Shows a part of the answer while the job goes on.
     pub(super) fn publish(&self, so_far: T) {
-        self.send(Answer::SoFar(so_far));
-    }
-
-    fn send(&self, answer: Answer<T>) {
-        if self.answers.send(answer).is_ok() {
-            (self.wake)();
+        if self.answers.send(Answer::SoFar(so_far)).is_ok() {
+            (self.jobs.wake)();
         }
+    }
+}
+
+impl<T> Drop for Task<T> {
+    fn drop(&mut self) {
+        let mut running = self.jobs.running();
+        *running -= 1;
+        (self.jobs.wake)();
     }
 }
 
 struct Running<T> {
     progress: Arc<Progress>,
     answers: Receiver<Answer<T>>,
-    awaited: Arc<AtomicUsize>,
 }
 
 impl<T> Drop for Running<T> {
     fn drop(&mut self) {
         self.progress.cancel();
-        self.awaited.fetch_sub(1, Ordering::Relaxed);
     }
 }
 
@@ -99,12 +104,14 @@ impl<K: PartialEq, T: Send + 'static> Derived<K, T> {
         work: impl FnOnce(&Task<T>) -> Result<T, Cancelled> + Send + 'static,
     ) {
         let (sender, answers) = mpsc::channel();
-        let task = Task { progress: Arc::default(), answers: sender, wake: Arc::clone(&jobs.wake) };
-        jobs.awaited.fetch_add(1, Ordering::Relaxed);
-        let (progress, awaited) = (Arc::clone(&task.progress), Arc::clone(&jobs.awaited));
-        self.running = Some(Running { progress, answers, awaited });
+        let task = Task { progress: Arc::default(), answers: sender, jobs: jobs.clone() };
+        *jobs.running() += 1;
+        self.running = Some(Running { progress: Arc::clone(&task.progress), answers });
         (self.key, self.is_stale) = (Some(key), true);
-        std::thread::spawn(move || work(&task).map(|whole| task.send(Answer::Whole(whole))));
+        std::thread::spawn(move || {
+            let task = task;
+            work(&task).is_ok_and(|whole| task.answers.send(Answer::Whole(whole)).is_ok())
+        });
     }
 
     /// Takes in what the job has sent. Returns whether there was anything.
@@ -200,7 +207,7 @@ mod tests {
         derived.want(2, &jobs, |_| |_: &Task<&str>| Ok("new"));
         release.send(()).unwrap();
         assert!(reported.recv().unwrap());
-        wakes.recv().unwrap();
+        wakes.iter().take(2).for_each(drop);
         derived.poll();
         assert_eq!(derived.get().map(|value| **value), Some("new"));
         assert!(!jobs.are_running());

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use crossterm::{cursor, queue, terminal};
-use ratatui::backend::{Backend, CrosstermBackend};
 use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::Position;
+use ratatui::style::{Color, Modifier};
 
 /// Scrolling must spare at least this many cells to be worth its own bytes.
 const WORTH_SCROLLING: usize = 60;
@@ -46,10 +46,7 @@ impl Painter {
             }
         };
         scroll(&mut shown.cells, &next.cells, out)?;
-        let changes = shown.cells.diff(&next.cells);
-        if !changes.is_empty() {
-            CrosstermBackend::new(&mut *out).draw(changes.into_iter())?;
-        }
+        write_cells(&shown.cells.diff(&next.cells), out)?;
         match next.caret {
             Some(at) if out.len() > start || shown.caret != next.caret => {
                 queue!(out, cursor::MoveTo(at.x, at.y), cursor::Show)?
@@ -64,6 +61,57 @@ impl Painter {
         }
         self.shown = Some(next);
         Ok(())
+    }
+}
+
+/// ratatui's own writer sends both colours and an absolute position for every run of cells, which is
+/// about twice the bytes.
+fn write_cells(changes: &[(u16, u16, &Cell)], out: &mut Vec<u8>) -> io::Result<()> {
+    const MODIFIERS: [(Modifier, &str); 4] =
+        [(Modifier::BOLD, "1"), (Modifier::DIM, "2"), (Modifier::UNDERLINED, "4"), (Modifier::REVERSED, "7")];
+    let plain = (Color::Reset, Color::Reset, Modifier::empty());
+    let (mut pen, mut at) = (plain, None);
+    for &(x, y, cell) in changes {
+        match at {
+            Some((column, row)) if row == y && column == x => {}
+            Some((column, row)) if row == y && column < x => write!(out, "\x1b[{}C", x - column)?,
+            _ => write!(out, "\x1b[{};{}H", y + 1, x + 1)?,
+        }
+        let hides_its_colour = cell.symbol() == " " && cell.modifier.is_empty();
+        let wanted = (if hides_its_colour { pen.0 } else { cell.fg }, cell.bg, cell.modifier);
+        let mut codes = Vec::new();
+        if !wanted.2.contains(pen.2) || (wanted == plain && pen != plain) {
+            codes.push("0".to_owned());
+            pen = plain;
+        }
+        codes.extend(
+            MODIFIERS
+                .iter()
+                .filter(|(it, _)| (wanted.2 - pen.2).contains(*it))
+                .map(|(_, code)| (*code).to_owned()),
+        );
+        codes.extend((wanted.0 != pen.0).then(|| color_code(wanted.0, 30)));
+        codes.extend((wanted.1 != pen.1).then(|| color_code(wanted.1, 40)));
+        if !codes.is_empty() {
+            write!(out, "\x1b[{}m", codes.join(";"))?;
+        }
+        out.extend(cell.symbol().as_bytes());
+        // Terminals disagree on how wide emoji and the like are, so the next cell is placed anew.
+        let is_one_column =
+            cell.symbol().chars().all(|c| c < '\u{300}' || ('\u{2500}'..'\u{25fd}').contains(&c));
+        (pen, at) = (wanted, is_one_column.then_some((x + 1, y)));
+    }
+    if pen == plain { Ok(()) } else { out.write_all(b"\x1b[0m") }
+}
+
+/// `base` is 30 for text and 40 for the background.
+fn color_code(color: Color, base: usize) -> String {
+    let basic =
+        [Color::Black, Color::Red, Color::Green, Color::Yellow, Color::Blue, Color::Magenta, Color::Cyan];
+    match color {
+        Color::Rgb(r, g, b) => format!("{};2;{r};{g};{b}", base + 8),
+        Color::Indexed(index) => format!("{};5;{index}", base + 8),
+        _ => (base + basic.iter().position(|&known| known == color).unwrap_or(9)).to_string(),
     }
 }
 

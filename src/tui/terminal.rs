@@ -29,8 +29,6 @@ impl Terminal {
                 std::process::exit(101);
             });
         }));
-        // Colour has been decided on already, and `--color always` beats `NO_COLOR`.
-        style::force_color_output(true);
         let taken = Self { mouse };
         taken.resume()?;
         Ok(taken)

@@ -68,8 +68,11 @@ impl Theme {
         match self.depth {
             ColorDepth::None => None,
             ColorDepth::Basic => Some(nearest_basic(rgb)),
-            ColorDepth::Indexed => Some(Color::Indexed(rgb.nearest_of_256())),
-            ColorDepth::Full => Some(Color::Rgb(rgb.0, rgb.1, rgb.2)),
+            // An index takes half the bytes, and our own colours all have one.
+            ColorDepth::Full if Rgb::of_256(rgb.nearest_of_256()) != rgb => {
+                Some(Color::Rgb(rgb.0, rgb.1, rgb.2))
+            }
+            ColorDepth::Indexed | ColorDepth::Full => Some(Color::Indexed(rgb.nearest_of_256())),
         }
     }
 

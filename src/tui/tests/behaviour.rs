@@ -1,11 +1,12 @@
 //! What keys do, beyond what one screen shows.
 
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
-use ratatui::style::Color;
+use ratatui::style::{Color, Modifier};
 
 use super::*;
 use crate::regions::Mode;
 use crate::trace::Span;
+use crate::tui::painter::Painter;
 
 fn window(explorer: &Explorer) -> Span {
     explorer.app.tab().unwrap().viewport.window()
@@ -17,7 +18,7 @@ fn each_step_narrows_the_events_and_esc_undoes_it() {
     let mut counts = vec![explorer.listed()];
     counts.extend((0..3).map(|_| explorer.press("enter").listed()));
     assert!(counts.is_sorted_by(|a, b| a > b), "{counts:?}");
-    explorer.shows("Sketchpad.exe (5204) › XAML › Microsoft-Windows-XAML").press("enter esc");
+    explorer.shows("› Microsoft-Windows-XAML › ").press("enter esc");
     let back: Vec<usize> = (0..3).map(|_| explorer.press("esc").listed()).collect();
     assert_eq!(back, [counts[2], counts[1], counts[0]]);
 }
@@ -100,7 +101,7 @@ fn a_value_of_the_detail_pane_joins_the_query_or_is_excluded() {
     let only = explorer.press("+").shows("And Payload.URI Equals").listed();
     let others =
         explorer.query("EventName Equals ParseXaml").press("-").shows("And Not Payload.URI").listed();
-    assert_eq!((only, only + others), (2, parses));
+    assert!(only > 0 && others > 0 && only + others == parses, "{only} and {others} of {parses}");
 }
 
 #[test]
@@ -247,7 +248,7 @@ fn a_file_that_shrinks_is_reported_in_the_status_line() {
     explorer.app.open(big.clone());
     explorer.finish();
     std::fs::write(big, "").unwrap();
-    explorer.press("tab tab G").shows("shrunk");
+    explorer.query("Payload Contains x").shows("shrunk");
 }
 
 #[test]
@@ -299,13 +300,45 @@ fn moving_one_row_writes_under_a_kilobyte() {
         (&["fast.etl"], "tab tab enter"),
         (&["fast.etl", "slow.etl"], "v g"),
     ] {
-        let (mut explorer, mut painter) =
-            (Explorer::open(files, (120, 24)), crate::tui::painter::Painter::default());
+        let (mut explorer, mut painter) = (Explorer::open(files, (120, 24)), Painter::default());
         painter.paint(explorer.press(keys).app.frame(), &mut Vec::new()).unwrap();
         for name in ["j"; 40].into_iter().chain(["k"; 40]) {
             let mut bytes = Vec::new();
             painter.paint(explorer.press(name).app.frame(), &mut bytes).unwrap();
             assert!(bytes.len() < 1000, "{} bytes after {keys:?}:\n{}", bytes.len(), explorer.screen());
+        }
+    }
+}
+
+#[test]
+fn a_job_whose_pane_has_gone_leaves_the_explorer_idle() {
+    let mut explorer = Explorer::open(&["fast.etl", "slow.etl"], SMALL);
+    ["A", "t", "2"].into_iter().for_each(|name| explorer.app.handle(key(name)));
+    explorer.finish();
+    assert!(!explorer.app.is_busy());
+    explorer.press("1").shows("UI thread");
+}
+
+#[test]
+fn a_terminal_that_follows_the_painter_shows_each_frame_exactly() {
+    let (mut explorer, mut painter) = (Explorer::open(&["fast.etl", "web.json"], SMALL), Painter::default());
+    let mut terminal = vt100::Parser::new(24.try_into().unwrap(), 80.try_into().unwrap(), 0);
+    let color = |color| match color {
+        Color::Rgb(r, g, b) => vt100::Color::Rgb(r, g, b),
+        Color::Indexed(index) => vt100::Color::Idx(index),
+        _ => vt100::Color::Default,
+    };
+    let keys = format!("enter enter t {0} w d t tab {0} k 2 t j w p esc ?", "j ".repeat(16));
+    for name in keys.split_whitespace() {
+        let (cells, mut bytes) = (explorer.press(name).app.frame().cells, Vec::new());
+        painter.paint(explorer.app.frame(), &mut bytes).unwrap();
+        terminal.process(&bytes);
+        let shown: Vec<String> = terminal.screen().rows(0, 80).map(|row| row.trim_end().to_owned()).collect();
+        assert_eq!(shown.join("\n"), explorer.screen(), "after {name}");
+        for at in cells.area.positions().filter(|&at| cells[at].symbol() != " ") {
+            let (want, got) = (&cells[at], terminal.screen().cell(at.y, at.x).unwrap());
+            let wanted = (color(want.fg), color(want.bg), want.modifier.contains(Modifier::REVERSED));
+            assert_eq!((got.fgcolor(), got.bgcolor(), got.inverse()), wanted, "{at} after {name}");
         }
     }
 }

@@ -7,6 +7,7 @@ mod screens;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use tempfile::TempDir;
@@ -100,11 +101,15 @@ impl Explorer {
     }
 
     fn finish(&mut self) {
-        self.app.settle();
-        while self.app.is_busy() {
-            self.wakes.recv_timeout(std::time::Duration::from_secs(120)).expect("a job never answered");
+        loop {
             self.app.settle();
+            let patience = if self.app.is_busy() { Duration::from_secs(120) } else { Duration::ZERO };
+            if self.wakes.recv_timeout(patience).is_err() {
+                break;
+            }
+            self.wakes.try_iter().for_each(drop);
         }
+        assert!(!self.app.is_busy(), "a job never ended");
         self.effects.extend(self.app.take_effects());
     }
 
