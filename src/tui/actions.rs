@@ -199,3 +199,19 @@ impl Action {
         bindings().find(|binding| binding.action == self).map_or("", |binding| binding.hint)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_has_every_key() {
+        let manual = include_str!("../../docs/explorer.md");
+        for Binding { name, keys, help, .. } in bindings().filter(|binding| !matches!(binding.action, Tab(_)))
+        {
+            let keys: Vec<String> = keys.split_whitespace().map(|key| format!("`{key}`")).collect();
+            let row = format!("| {} | {help} | `{name}` |", keys.join(" "));
+            assert!(manual.contains(&row), "docs/explorer.md lacks {row}");
+        }
+    }
+}

@@ -110,13 +110,20 @@ fn header(app: &App, canvas: &mut Canvas<'_>, mut area: Rect) {
     }
     let Some(tab) = app.tab() else { return };
     let (area, process) = (split_columns(area, 1).1, tab.trace[tab.process].label());
-    let steps = tab.path.iter().filter(|_| app.side_by_side.is_none());
-    let path: String = steps.map(|step| format!(" {} {}", canvas.theme.pick('›', '>'), step.label)).collect();
-    // The process is always named; of a long path, the end shows.
-    let whole = cells(text::width(&printable(&format!("{process}{path} "))));
-    let rest =
-        canvas.text(split_columns(area, area.width.saturating_sub(whole)).1, &process, canvas.theme.strong());
-    canvas.text_end(rest, &path, Style::new());
+    let path = |longest: usize| -> String {
+        let steps = tab.path.iter().filter(|_| app.side_by_side.is_none()).map(|step| printable(&step.label));
+        let (arrow, ellipsis) = (canvas.theme.pick('›', '>'), canvas.theme.charset.ellipsis());
+        steps.map(|label| format!(" {arrow} {}", text::ellipsize(&label, longest, ellipsis))).collect()
+    };
+    // The process is always named, and the longest steps give way first.
+    let width = |path: &str| cells(text::width(&printable(&process)) + text::width(path) + 1);
+    let path = (5..60).rev().map(&path).find(|path| width(path) <= area.width).unwrap_or_else(|| path(4));
+    let rest = canvas.text(
+        split_columns(area, area.width.saturating_sub(width(&path))).1,
+        &process,
+        canvas.theme.strong(),
+    );
+    canvas.text(rest, &path, Style::new());
 }
 
 fn placeholder(content: Option<&Content>, canvas: &mut Canvas<'_>, body: Rect) {

@@ -21,6 +21,9 @@ use crate::analysis::gantt::Gantt;
 use crate::analysis::launches::Launches;
 use crate::trace::{ProcessId, Span, Trace};
 
+/// A cause is listed if it is at least this part of the greatest: one in fifty.
+const NOTABLE_PART: u64 = 50;
+
 /// One tab's launch, as a job needs it.
 #[derive(Clone)]
 struct Subject {
@@ -101,9 +104,13 @@ impl SideBySide {
 
     /// The slice names, then the providers, each with whether it is a provider.
     fn causes(&self) -> impl Iterator<Item = (&Cause, bool)> {
+        fn notable(causes: &[Cause]) -> impl Iterator<Item = &Cause> {
+            let least = causes.first().map_or(0, |greatest| greatest.delta.unsigned_abs() / NOTABLE_PART);
+            causes.iter().filter(move |cause| cause.delta.unsigned_abs() >= least)
+        }
         self.change().into_iter().flat_map(|change| {
-            let slices = change.causes.iter().map(|cause| (cause, false));
-            slices.chain(change.provider_causes.iter().map(|cause| (cause, true)))
+            let slices = notable(&change.causes).map(|cause| (cause, false));
+            slices.chain(notable(&change.provider_causes).map(|cause| (cause, true)))
         })
     }
 

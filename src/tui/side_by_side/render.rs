@@ -13,6 +13,7 @@ use crate::tui::chart::{Columns, FIGURES};
 use crate::tui::slot::{Content, Slot};
 
 const FIGURE_WIDTH: u16 = 10;
+const PREVIEW_ROWS: usize = 4;
 
 /// A row of either table.
 struct Row<'a> {
@@ -121,7 +122,10 @@ impl SideBySide {
             );
             return;
         }
-        let visible = self.causes().enumerate().filter(|(at, _)| self.cause_cursor.visible().contains(at));
+        // On a short terminal it is a preview until it has the keys, so that a move redraws little.
+        let most = if is_focused || area.height > 12 { usize::MAX } else { PREVIEW_ROWS };
+        let visible =
+            self.causes().enumerate().filter(|(at, _)| self.cause_cursor.visible().contains(at)).take(most);
         let rows = visible.map(|(at, (cause, is_provider))| {
             let figures = [
                 units::duration(cause.base),

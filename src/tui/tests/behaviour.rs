@@ -18,7 +18,7 @@ fn each_step_narrows_the_events_and_esc_undoes_it() {
     let mut counts = vec![explorer.listed()];
     counts.extend((0..3).map(|_| explorer.press("enter").listed()));
     assert!(counts.is_sorted_by(|a, b| a > b), "{counts:?}");
-    explorer.shows("› Microsoft-Windows-XAML › ").press("enter esc");
+    explorer.shows("Sketchpad.exe (5204) › XAML › Microsoft-").press("enter esc");
     let back: Vec<usize> = (0..3).map(|_| explorer.press("esc").listed()).collect();
     assert_eq!(back, [counts[2], counts[1], counts[0]]);
 }
@@ -248,7 +248,7 @@ fn a_file_that_shrinks_is_reported_in_the_status_line() {
     explorer.app.open(big.clone());
     explorer.finish();
     std::fs::write(big, "").unwrap();
-    explorer.query("Payload Contains x").shows("shrunk");
+    explorer.press("/ z").shows("shrunk").press("esc").shows("1 warning");
 }
 
 #[test]

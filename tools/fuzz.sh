@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Gives every parser RUNS mutated inputs (a million unless given), optimised but with overflow checks and
+# debug assertions on, and with memory capped so that a blow-up fails at once. FUZZ_SEED picks other inputs.
+#
+#     tools/fuzz.sh [RUNS] [NAME]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+cargo test --profile fuzz --lib --no-run
+ulimit -v 4000000
+FUZZ_RUNS=${1:-1000000} cargo test --profile fuzz --lib -- "fuzz_${2:-}" --show-output
