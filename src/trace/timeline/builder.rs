@@ -154,6 +154,7 @@ impl<'a> TimelineBuilder<'a> {
         }
         sort_outer_first(&mut timeline.slices);
         nesting::nest(&mut timeline.slices, timeline.track_of_nest.len(), unclosed, trace.diagnostics());
+        timeline.begins = timeline.slices.iter().map(|slice| slice.begin).collect();
         timeline.by_end = in_order_of_end(&timeline.slices);
         timeline.placed_instants.sort_unstable();
         for counter in &mut timeline.counters {

@@ -8,7 +8,9 @@ use std::ops::{Index, Range};
 
 pub(crate) use self::builder::{OpenSlice, TimelineBuilder, Unclosed};
 pub(crate) use self::flows::{Binding, Flow, FlowEnd};
-use super::{EventId, NameId, Nanos, NestId, ProcessId, ProviderId, SliceId, Span, ThreadId, Trace, TrackId};
+use super::{
+    EventId, EventSet, NameId, Nanos, NestId, ProcessId, ProviderId, SliceId, Span, ThreadId, Trace, TrackId,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Slice {
@@ -68,6 +70,8 @@ pub(crate) struct Counter {
 pub(crate) struct Timeline {
     /// By start; of those that start together, the outer ones first.
     slices: Vec<Slice>,
+    /// The events that start a slice.
+    begins: EventSet,
     /// Slices that a second event closed, in the order of those events.
     by_end: Vec<SliceId>,
     names: Vec<SliceName>,
@@ -124,15 +128,15 @@ impl Timeline {
 
     /// The slice that an event starts, else the one that it ends.
     pub(crate) fn slice_of(&self, trace: &Trace, event: EventId) -> Option<SliceId> {
+        if !self.begins.contains(event) {
+            let at = self.by_end.binary_search_by_key(&Some(event), |&id| self[id].end).ok()?;
+            return Some(self.by_end[at]);
+        }
         let mut starting = self.starting_in(Span::at(trace.time(event)));
         // Slices that start together are mostly in the order of their events.
         let guess = self.slices[starting.clone()].binary_search_by_key(&event, |slice| slice.begin);
         let guess = guess.ok().map(|offset| starting.start + offset);
-        let started = guess.or_else(|| starting.find(|&at| self.slices[at].begin == event));
-        started.map(SliceId::new).or_else(|| {
-            let at = self.by_end.binary_search_by_key(&Some(event), |&id| self[id].end).ok()?;
-            Some(self.by_end[at])
-        })
+        guess.or_else(|| starting.find(|&at| self.slices[at].begin == event)).map(SliceId::new)
     }
 }
 

@@ -140,7 +140,8 @@ pub(in crate::tui) struct Columns {
     chosen: Option<Vec<Column>>,
     widths: BTreeMap<Column, u16>,
     pub(super) time_mode: TimeMode,
-    /// What `settle` came to.
+    /// The room and time mode that `shown` was worked out for.
+    settled_for: Option<(u16, TimeMode)>,
     pub(super) shown: Vec<(Column, u16)>,
 }
 
@@ -163,17 +164,21 @@ impl Columns {
             Ok(_) => {}
             Err(at) => chosen.insert(at, column),
         }
-        self.chosen = Some(chosen);
+        (self.chosen, self.settled_for) = (Some(chosen), None);
     }
 
     pub(super) fn resize(&mut self, at: usize, by: i16) {
         if let Some((column, width)) = self.shown.get(at) {
+            self.settled_for = None;
             self.widths.insert(column.clone(), width.saturating_add_signed(by).clamp(3, 300));
             self.chosen = Some(self.shown.iter().map(|(column, _)| column.clone()).collect());
         }
     }
 
     pub(super) fn settle(&mut self, trace: &Trace, room: u16) {
+        if self.settled_for.replace((room, self.time_mode)) == Some((room, self.time_mode)) {
+            return;
+        }
         let width = |column: &Column| {
             self.widths.get(column).copied().unwrap_or_else(|| self.usual_width(trace, column, room))
         };

@@ -8,8 +8,8 @@ use ratatui::style::{Modifier, Style};
 use super::columns::{Column, Columns, Row, TimeMode};
 use super::{Outcome, list_height};
 use crate::analysis::narrowing::Narrowing;
-use crate::support::units;
-use crate::trace::{EventId, EventSet, Fields};
+use crate::support::{text, units};
+use crate::trace::{EventId, EventSet, Fields, Kind};
 use crate::tui::actions::Action;
 use crate::tui::canvas::{Canvas, inside, line, split_columns, working};
 use crate::tui::cursor::Cursor;
@@ -164,8 +164,7 @@ pub(in crate::tui) fn term(tab: &Tab) -> Option<Term> {
 /// The selected row with every column, separated by tabs.
 pub(in crate::tui) fn row_text(tab: &Tab) -> Option<String> {
     let row = row(tab, tab.events.cursor.row)?;
-    let printable =
-        |column: Column| crate::support::text::printable(&column.text(row, TimeMode::Offset)).into_owned();
+    let printable = |column: Column| text::printable(&column.text(row, TimeMode::Offset)).into_owned();
     Some(Column::FIXED.map(printable).join("\t"))
 }
 
@@ -222,7 +221,10 @@ pub(in crate::tui) fn render(tab: &Tab, canvas: &mut Canvas<'_>) {
             _ => Style::new(),
         };
         for (_, column, place) in places(state, rest).filter(|(_, _, place)| place.width > 0) {
-            let text = column.text(row, state.columns.time_mode);
+            let mut text = column.text(row, state.columns.time_mode);
+            if *column == Column::Event {
+                text = keeping_opcode(&tab.trace[tab.trace.kind_of(row.event)], place.width.into(), canvas);
+            }
             let skip = if *column == Column::Payload { state.payload_skip } else { 0 };
             put(
                 canvas,
@@ -233,6 +235,19 @@ pub(in crate::tui) fn render(tab: &Tab, canvas: &mut Canvas<'_>) {
             );
         }
     }
+}
+
+/// A name that is too long is cut before its opcode, which tells a start from a stop.
+fn keeping_opcode(kind: &Kind, columns: usize, canvas: &Canvas<'_>) -> String {
+    let (base, opcode) = kind.name().split_at(kind.base_name().len());
+    if text::width(kind.name()) <= columns || text::width(opcode) * 2 > columns {
+        return kind.name().to_owned();
+    }
+    let opcode = opcode.replacen("win:", "", 1);
+    format!(
+        "{}{opcode}",
+        text::ellipsize(base, columns - text::width(&opcode), canvas.theme.charset.ellipsis())
+    )
 }
 
 fn why_empty(tab: &Tab, canvas: &Canvas<'_>) -> String {
