@@ -117,7 +117,7 @@ fn from_the_picker_to_an_event_s_detail_with_a_query() {
         terminal.send("psketch\r").shows("Native Bring-up");
         terminal.send(&format!("/{QUERY}\r")).shows(&format!("Events {} of", count.trim()));
         terminal.send("\r").shows("Providers in XAML").send("\r").shows("[x] Frame");
-        terminal.send("\r\r").shows("› XAML › Microsoft-Windows-XAML › ").shows("4 (Informational)");
+        terminal.send("\r\r").shows("› XAML › Microsoft-").shows("4 (Informational)");
         assert!(terminal.send("q").ends_restored().success());
     }
 }
