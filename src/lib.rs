@@ -18,6 +18,7 @@ mod formats;
 
 mod query;
 
+mod record;
 mod regions;
 
 mod support;

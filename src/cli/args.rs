@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
 use super::{
-    compare, cpu, demo, events, explore, export, info, launch, processes, providers, regions, slices,
+    compare, completions, cpu, demo, events, explore, export, info, launch, man, processes, profile,
+    providers, record, regions, slices,
 };
 
 const EXAMPLES: &str = "\
@@ -43,7 +44,11 @@ pub(super) enum Command {
     Compare(compare::Compare),
     Regions(regions::Regions),
     Export(export::Export),
+    Profile(profile::Profile),
+    Record(record::Record),
     Demo(demo::Demo),
+    Completions(completions::Completions),
+    Man(man::Man),
 }
 
 #[derive(Args)]

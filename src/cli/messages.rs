@@ -31,6 +31,10 @@ fn say(line: &str) {
     let _ = writeln!(io::stderr().lock(), "{line}");
 }
 
+pub(super) fn status(message: impl Display) {
+    say(&printable(&message.to_string()));
+}
+
 pub(super) fn warn(message: impl Display) {
     say(&format!("warning: {}", printable(&message.to_string())));
 }

@@ -2,6 +2,7 @@
 
 mod args;
 mod compare;
+mod completions;
 mod context;
 mod cpu;
 mod demo;
@@ -11,10 +12,13 @@ mod export;
 mod fleet;
 mod info;
 mod launch;
+mod man;
 mod messages;
 mod output;
 mod processes;
+mod profile;
 mod providers;
+mod record;
 mod region_choice;
 mod regions;
 mod selection;
@@ -51,6 +55,10 @@ fn dispatch(Cli { command, explore, common }: Cli) -> anyhow::Result<()> {
         Command::Compare(compare) => compare.run(&context),
         Command::Regions(regions) => regions.run(&context),
         Command::Export(export) => export.run(&context),
+        Command::Profile(profile) => profile.run(&context),
+        Command::Record(record) => record.run(&context),
         Command::Demo(demo) => demo.run(&context),
+        Command::Completions(completions) => completions.run(),
+        Command::Man(man) => man.run(),
     }
 }
