@@ -1,0 +1,24 @@
+//! All that the library makes public. Each type is an opaque wrapper, so the model behind it is free
+//! to change. A test pins every signature.
+
+mod error;
+mod event;
+mod fields;
+mod regions;
+#[cfg(test)]
+mod tests;
+mod trace;
+
+use std::time::Duration;
+
+pub use self::error::{Error, ErrorKind};
+pub use self::event::{Event, Events, Process};
+pub use self::fields::{Fields, Value};
+pub use self::regions::{Launch, Launches, Region, RegionSet};
+pub use self::trace::{OpenOptions, Trace, Warning};
+use crate::trace::Nanos;
+
+/// Times count from a trace's earliest event, so none is negative.
+fn duration(nanos: Nanos) -> Duration {
+    Duration::from_nanos(nanos.try_into().unwrap_or(0))
+}

@@ -1,0 +1,144 @@
+//! Opening a trace, and the questions that it answers.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Error, Events, Launches, RegionSet, duration};
+use crate::analysis::launches;
+use crate::formats::{self, LoadOptions};
+use crate::query::Query;
+use crate::regions::Mode;
+use crate::support::progress::Progress;
+use crate::trace::{self as model, EventSet};
+
+/// A trace in any format that tracewalk reads.
+///
+/// Payloads are read from the file when they are asked for, so it should not change while it is open.
+pub struct Trace(model::Trace);
+
+impl Trace {
+    /// Opens a file, plain or compressed, or a CTF folder. The format is told by content.
+    ///
+    /// # Errors
+    ///
+    /// Only if nothing can be read. Lesser damage is in [`warnings`](Self::warnings).
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        OpenOptions::new().open(path)
+    }
+
+    /// As [`open`](Self::open), for the content of a file.
+    pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self, Error> {
+        OpenOptions::new().open_bytes(bytes)
+    }
+
+    /// The format's short name, such as `etl`, `chrome`, `perfetto` or `ctf`.
+    pub fn format(&self) -> &str {
+        self.0.format()
+    }
+
+    /// From the earliest event to the latest.
+    pub fn duration(&self) -> Duration {
+        duration(self.0.span().end)
+    }
+
+    /// What has been found wrong so far, such as lost events. Reading payloads can add to it.
+    pub fn warnings(&self) -> Vec<Warning> {
+        self.0.diagnostics().warnings().into_iter().map(Warning).collect()
+    }
+
+    /// Every event.
+    pub fn events(&self) -> Events<'_> {
+        Events::new(&self.0, EventSet::all(self.0.len()))
+    }
+
+    /// The events that match a query, in the language of `tracewalk events -q`.
+    ///
+    /// `Region` in a query means the built-in regions of the [likeliest](Launches::likeliest)
+    /// process. [`Launch::query`](super::Launch::query) is for any others.
+    ///
+    /// # Errors
+    ///
+    /// If the query cannot be understood.
+    pub fn query(&self, query: &str) -> Result<Events<'_>, Error> {
+        let query = Query::parse(query).map_err(Error::of_query)?;
+        let mut regions = Vec::new();
+        if query.uses_regions() {
+            let launches = self.launches(&RegionSet::built_in())?;
+            regions = launches.for_queries(launches.default_process(&self.0).as_slice());
+        }
+        Events::matching(&self.0, &query, &regions)
+    }
+
+    /// Finds the regions of every process. To find none is not an error.
+    pub fn detect(&self, regions: &RegionSet) -> Result<Launches<'_>, Error> {
+        Ok(Launches::new(&self.0, self.launches(regions)?))
+    }
+
+    fn launches(&self, regions: &RegionSet) -> Result<launches::Launches, Error> {
+        launches::Launches::detect(&self.0, Arc::clone(&regions.0), Mode::PerInstance, &Progress::default())
+            .map_err(Error::other)
+    }
+}
+
+impl fmt::Debug for Trace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Trace").field("format", &self.format()).field("events", &self.0.len()).finish()
+    }
+}
+
+/// How to open a [`Trace`].
+#[derive(Clone, Debug, Default)]
+pub struct OpenOptions(LoadOptions);
+
+impl OpenOptions {
+    /// The options of [`Trace::open`].
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds an instrumentation manifest, or a folder of them, for ETW providers that the trace does
+    /// not describe.
+    pub fn manifest(&mut self, path: impl Into<PathBuf>) -> &mut Self {
+        self.0.manifests.push(path.into());
+        self
+    }
+
+    /// As [`Trace::open`], with these options.
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<Trace, Error> {
+        let path = path.as_ref();
+        // Only the command line means standard input by `-`.
+        let file = if path == Path::new("-") { Path::new("./-") } else { path };
+        let trace = formats::open(file, &self.0, &Progress::default());
+        trace.map(Trace).map_err(|error| Error::of_load(path.display(), error))
+    }
+
+    /// As [`Trace::from_bytes`], with these options.
+    pub fn open_bytes(&self, bytes: impl Into<Vec<u8>>) -> Result<Trace, Error> {
+        let trace = formats::open_bytes(bytes.into(), &self.0);
+        trace.map(Trace).map_err(|error| Error::of_load("trace in memory", error))
+    }
+}
+
+/// One kind of fault in a trace. It displays as what happened, and what that means for an answer.
+#[derive(Clone, Debug)]
+pub struct Warning(model::Warning);
+
+impl Warning {
+    /// A stable word to test for, such as `lost_events`.
+    pub fn kind(&self) -> &str {
+        self.0.kind
+    }
+
+    /// How often it happened.
+    pub fn count(&self) -> u64 {
+        self.0.count
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
