@@ -10,7 +10,8 @@ use crate::trace::Trace;
 /// How much of a file's start `Format::sniff` gets.
 pub(super) const HEAD_LEN: usize = 64 * 1024;
 
-const SUPPORTED: &str = "tracewalk reads ETW .etl files (plain or in gzip, zstd or zip) and CTF folders";
+const SUPPORTED: &str = "tracewalk reads ETW .etl, Chrome JSON and Perfetto files (plain or in gzip, zstd or \
+                         zip) and CTF folders";
 
 pub(super) struct Format {
     pub(super) sniff: fn(head: &[u8]) -> bool,
@@ -18,7 +19,7 @@ pub(super) struct Format {
 }
 
 /// The stricter tests come first.
-const FORMATS: &[Format] = &[super::etl::FORMAT, super::perfetto::FORMAT];
+const FORMATS: &[Format] = &[super::etl::FORMAT, super::perfetto::FORMAT, super::chrome::FORMAT];
 
 pub(super) fn sniff(head: &[u8]) -> Option<&'static Format> {
     FORMATS.iter().find(|format| (format.sniff)(head))
@@ -94,6 +95,8 @@ fn looks_like(head: &[u8]) -> &'static str {
         "this looks like a tar archive (unpack it first)"
     } else if text.contains(|c: char| c.is_control() && !c.is_whitespace()) {
         "this is binary data of no known kind"
+    } else if super::chrome::starts_as_json(&text) {
+        super::chrome::OTHER_JSON
     } else if text.contains("<RegionRoot") {
         "this looks like a regions file (pass it with --regions)"
     } else if text.contains("<instrumentationManifest") {

@@ -1,6 +1,7 @@
 //! Reads a file into the model: unwraps it, tells its format by content, and hands it to that
 //! format's one door. A format never prints; what it can't read goes to the trace's diagnostics.
 
+mod chrome;
 mod chunk_cache;
 mod ctf;
 mod detect;
