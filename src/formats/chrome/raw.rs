@@ -82,11 +82,11 @@ impl<'a> Raw<'a> {
     }
 }
 
-/// `31`, `"31"` and `"0x1F"` are the same id.
+/// `31`, `31.0`, `"31"` and `"0x1F"` are the same id.
 pub(super) fn id_value(text: &str) -> IdValue<'_> {
     let number = match text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")) {
         Some(hex) => u64::from_str_radix(hex, 16),
-        None => text.parse(),
+        None => text.strip_suffix(".0").unwrap_or(text).parse(),
     };
     number.map_or(IdValue::Text(text), IdValue::Number)
 }
