@@ -45,6 +45,7 @@ pub(super) fn bind(trace: &Trace, timeline: &Timeline, links: &[[(EventId, Bindi
             slices.push(id);
         }
     }
+    let leaps = leaps(timeline);
     let attach = |(event, binding): (EventId, Binding)| {
         let (time, slices) = (trace.time(event), &of_thread[trace.thread_of(event).index()]);
         let slice = match binding {
@@ -53,8 +54,11 @@ pub(super) fn bind(trace: &Trace, timeline: &Timeline, links: &[[(EventId, Bindi
             }
             Binding::Enclosing => own[event.index()].or_else(|| {
                 let started = &slices[..slices.partition_point(|&id| timeline[id].span.start <= time)];
-                std::iter::successors(started.last().copied(), |&id| timeline[id].parent)
-                    .find(|&id| timeline[id].span.contains(time))
+                let is_over = |id: SliceId| timeline[id].span.end < time;
+                let outwards = |&id: &SliceId| {
+                    Some(leaps[id.index()]).filter(|&far| far != id && is_over(far)).or(timeline[id].parent)
+                };
+                std::iter::successors(started.last().copied(), outwards).find(|&id| !is_over(id))
             }),
         };
         FlowEnd { event, slice }
@@ -63,4 +67,19 @@ pub(super) fn bind(trace: &Trace, timeline: &Timeline, links: &[[(EventId, Bindi
         links.iter().map(|&[from, to]| Flow { from: attach(from), to: attach(to) }).collect();
     flows.sort_by_key(|flow| (flow.from.event, flow.to.event));
     flows
+}
+
+/// For each slice, one around it (itself, if there is none) at a skew-binary distance. A search
+/// outwards then takes steps by the logarithm of the depth.
+fn leaps(timeline: &Timeline) -> Vec<SliceId> {
+    let mut leaps: Vec<SliceId> = Vec::with_capacity(timeline.slices.len());
+    for (at, slice) in timeline.slices.iter().enumerate() {
+        let length = |from: SliceId| timeline[from].depth - timeline[leaps[from.index()]].depth;
+        let leap = slice.parent.map_or(SliceId::new(at), |parent| {
+            let next = leaps[parent.index()];
+            if length(parent) == length(next) { leaps[next.index()] } else { parent }
+        });
+        leaps.push(leap);
+    }
+    leaps
 }

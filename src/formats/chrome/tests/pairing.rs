@@ -101,3 +101,14 @@ fn an_objects_events_share_a_track() {
     let placed = trace.timeline().placed_instants();
     assert_eq!(placed.iter().map(|it| it.1).collect::<Vec<_>>(), [placed[0].1; 3]);
 }
+
+#[test]
+fn a_flow_finds_its_slice_at_any_depth() {
+    let nested = (0..40).map(|depth| format!("X n {depth} 'dur':{}", 100 - 2 * depth));
+    let steps = (60..=101).map(|time| format!("t job {time} 'id':1"));
+    let all: Vec<String> = nested.chain(steps).collect();
+    let trace = events(&all.iter().map(String::as_str).collect::<Vec<_>>());
+    let timeline = trace.timeline();
+    let depths = timeline.flows().iter().map(|flow| flow.to.slice.map(|slice| timeline[slice].depth));
+    assert!(depths.eq((0..40).rev().map(Some).chain([None])));
+}
