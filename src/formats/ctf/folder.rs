@@ -85,7 +85,9 @@ pub(super) fn search(root: &Path, progress: &Progress) -> Result<Found, LoadErro
                 .add(root, entry.path())
                 .err()
                 .map(|error| format!("{}: {error}", relative(root, &entry.path().join(METADATA)))),
-            Err(error) => error.loop_ancestor().is_none().then(|| error.to_string()),
+            // A link that loops or leads nowhere hides no trace.
+            Err(error) if error.path().is_some_and(Path::is_symlink) => None,
+            Err(error) => Some(error.to_string()),
         };
         found.faults.extend(fault);
     }

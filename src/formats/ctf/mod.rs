@@ -24,6 +24,8 @@ mod schema;
 mod show;
 mod source;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod tsdl;
 
 use std::path::Path;

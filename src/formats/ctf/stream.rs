@@ -80,8 +80,8 @@ pub(super) struct StreamReader<'a> {
     position: u64,
     /// The first byte after the last thing that made sense.
     understood: u64,
-    /// What went wrong there, until a packet is found again.
-    fault: Option<Fault>,
+    /// What went wrong and at which byte, until a packet is found again.
+    fault: Option<(Fault, u64)>,
     latest: Option<Nanos>,
     /// The process that the whole trace belongs to, if it does.
     pid: Option<u64>,
@@ -197,7 +197,7 @@ impl<'a> StreamReader<'a> {
         let clock = self.schema.streams[class].clock;
         let began = self.machine.get(Special::Clock).map(|_| clock.nanos(self.machine.clock));
         // A packet that was never closed has no end time, or 0.
-        let ended = self.machine.get(Special::EndClock).filter(|&end| end > self.machine.clock);
+        let ended = self.machine.get(Special::EndClock).filter(|&end| end != 0);
         let times = (began.or(self.latest).unwrap_or(Nanos::MIN), ended.map(|end| clock.nanos(end)));
         self.report_skipped(start / 8, began);
         self.findings.packets.push(Packet::new(start / 8, class, times, &self.machine));
@@ -271,7 +271,7 @@ impl<'a> StreamReader<'a> {
             if !(is_cut && fault == Fault::Short) {
                 self.drop_doubtful(first_row, packet);
             }
-            self.fault = Some(fault);
+            self.fault = Some((fault, self.understood));
         }
         self.count_odd_times(first_row, packet);
         if is_cut {
@@ -307,7 +307,7 @@ impl<'a> StreamReader<'a> {
     }
 
     fn start_search(&mut self, fault: Fault) {
-        self.fault.get_or_insert(fault);
+        self.fault.get_or_insert((fault, self.position.div_ceil(8)));
         let is_candidate = matches!(self.state, State::Candidate);
         // The last packet's size may be what is wrong, so its padding is searched too.
         self.position = if is_candidate { self.position + 8 } else { self.understood * 8 };
@@ -339,8 +339,8 @@ impl<'a> StreamReader<'a> {
     }
 
     fn report_skipped(&mut self, end: u64, until: Option<Nanos>) {
-        if let Some(fault) = self.fault.take() {
-            let bytes = self.understood.min(end)..end;
+        if let Some((fault, byte)) = self.fault.take() {
+            let bytes = if byte < end { byte } else { self.understood.min(end) }..end;
             self.findings.damage.push(Damage { bytes, fault, since: self.latest, until });
         }
     }
