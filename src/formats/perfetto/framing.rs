@@ -15,6 +15,8 @@ const CHUNK_LEN: u64 = 128 << 10;
 /// The most that Perfetto's own writers can put in a message.
 pub(super) const MAX_PACKET_LEN: u64 = 256_000_000;
 pub(super) const PACKET_TAG: u8 = 0x0a;
+/// A longer packet is checked before its length is trusted: a wrong one could swallow much.
+const TRUSTED_LEN: u64 = 512;
 const RUN_LEN: usize = 3;
 /// Real packets have about ten fields. A bound keeps the search for a run linear.
 const MOST_FIELDS: usize = 64;
@@ -34,6 +36,8 @@ pub(super) enum Fault {
 enum Verdict {
     /// A packet, and where it ends.
     Whole(u64),
+    /// Well-formed, but with no field that shows it to be a packet.
+    Unfamiliar,
     /// A packet as far as the input goes.
     Cut,
     NoPacket,
@@ -78,12 +82,12 @@ impl<'a> Cutter<'a> {
         self.slide_to(start)?;
         let (mut last, mut end) = (start, start);
         while end < len {
-            match self.frame(end)?.filter(|body| body.end <= len && body.end - body.start <= MAX_PACKET_LEN) {
+            match self.end_of_packet(end)? {
                 Some(_) if end - start >= CHUNK_LEN => break,
-                Some(body) => (last, end) = (end, body.end),
+                Some(next) => (last, end) = (end, next),
                 // The damage may have begun in the packet before, whose length is then worthless.
                 None => {
-                    if !matches!(self.judge(last)?, Verdict::Whole(_)) {
+                    if !self.is_well_formed(last)? {
                         end = last;
                     }
                     break;
@@ -102,6 +106,18 @@ impl<'a> Cutter<'a> {
             _ => Fault::Damaged,
         };
         Ok(Piece::Skipped(start..self.next, fault))
+    }
+
+    #[inline]
+    fn end_of_packet(&mut self, offset: u64) -> io::Result<Option<u64>> {
+        let Some(body) = self.frame(offset)?.filter(|body| body.end <= self.input.len()) else {
+            return Ok(None);
+        };
+        Ok((body.end - body.start <= TRUSTED_LEN || self.is_well_formed(offset)?).then_some(body.end))
+    }
+
+    fn is_well_formed(&mut self, offset: u64) -> io::Result<bool> {
+        Ok(matches!(self.judge(offset)?, Verdict::Whole(_) | Verdict::Unfamiliar))
     }
 
     /// Where the body of a packet at `offset` says it is.
@@ -132,11 +148,12 @@ impl<'a> Cutter<'a> {
             is_familiar |= field::is_usual(number);
             at = at.saturating_add(len);
         }
-        Ok(match at {
-            _ if !is_familiar || at > body.end => Verdict::NoPacket,
-            _ if body.end > self.input.len() => Verdict::Cut,
-            _ if at == body.end => Verdict::Whole(at),
-            _ => Verdict::NoPacket,
+        let is_cut = body.end > self.input.len();
+        Ok(match is_familiar {
+            true if is_cut && at <= body.end => Verdict::Cut,
+            _ if is_cut || at != body.end => Verdict::NoPacket,
+            true => Verdict::Whole(at),
+            false => Verdict::Unfamiliar,
         })
     }
 
@@ -164,7 +181,7 @@ impl<'a> Cutter<'a> {
                 Verdict::Whole(end) if end == self.input.len() => break,
                 Verdict::Whole(end) => offset = end,
                 Verdict::Cut => return Ok(whole > 0),
-                Verdict::NoPacket => return Ok(false),
+                Verdict::Unfamiliar | Verdict::NoPacket => return Ok(false),
             }
         }
         Ok(true)
