@@ -1,0 +1,162 @@
+#!/usr/bin/env python3
+"""Read tracewalk's exports with other programs, and compare what they see with `tracewalk slices`.
+
+    tools/check_exports.py target/debug/tracewalk
+
+Needs `pip install duckdb perfetto protobuf`, and Chromium on PATH.
+"""
+
+from __future__ import annotations
+
+import argparse
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+
+import duckdb
+from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as protos  # type: ignore[import-untyped]
+
+# Name, provider, start and duration.
+Slice = tuple[str, str, int, int]
+REGION = "tracewalk.region"
+MARKUP = "</script><img src=x>"
+CHROMIUM_FLAGS = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+def run(*command: str | Path) -> str:
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{command[0]} failed: {done.stderr}")
+    return done.stdout
+
+
+def check(what: str, passed: bool) -> None:
+    if not passed:
+        sys.exit(f"FAILED: {what}")
+    print(f"ok: {what}")
+
+
+def chrome_slices(path: Path) -> Iterator[Slice]:
+    stacks: dict[object, list[int]] = defaultdict(list)
+    for event in json.loads(path.read_bytes(), parse_float=Decimal)["traceEvents"]:
+        stack = stacks[event.get("pid"), str(event.get("id2") or event.get("tid"))]
+        if event["ph"] in "Bb":
+            stack.append(int(event["ts"] * 1000))
+        elif event["ph"] in "Ee":
+            start = stack.pop()
+            yield event["name"], event["cat"], start, int(event["ts"] * 1000) - start
+        elif event["ph"] == "X":
+            yield event["name"], event["cat"], int(event["ts"] * 1000), int(event["dur"] * 1000)
+
+
+def perfetto_slices(path: Path) -> Iterator[Slice]:
+    stacks: dict[int, list[tuple[str, str, int]]] = {}
+    for packet in protos.Trace.FromString(path.read_bytes()).packet:
+        event = packet.track_event
+        if packet.HasField("track_descriptor"):
+            stacks[packet.track_descriptor.uuid] = []
+        elif event.type == event.TYPE_SLICE_BEGIN:
+            stacks[event.track_uuid].append((event.name, event.categories[0], packet.timestamp))
+        elif event.type == event.TYPE_SLICE_END:
+            name, category, start = stacks[event.track_uuid].pop()
+            yield name, category, start, packet.timestamp - start
+
+
+def parquet_slices(folder: Path) -> Iterator[Slice]:
+    query = f"""
+        SELECT name, provider, start_ns, duration_ns FROM read_parquet($1) WHERE json_valid(fields)
+        UNION ALL SELECT name, '{REGION}', start_ns, duration_ns FROM read_parquet($2) WHERE kind = 'phase'
+    """
+    globs = [str(folder / f"*.{table}.parquet") for table in ("slices", "regions")]
+    yield from duckdb.execute(query, globs).fetchall()
+
+
+def rendered(page: Path, search: str) -> str:
+    """The page once its script has run a search, without the scripts."""
+    chromium = (
+        shutil.which("chromium")
+        or shutil.which("chromium-browser")
+        or shutil.which("google-chrome")
+    )
+    if not chromium:
+        sys.exit("no Chromium on PATH")
+    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    profile = f"--user-data-dir={page.with_suffix('.profile')}"
+    dom = run(
+        chromium, *CHROMIUM_FLAGS, *as_root, profile, "--dump-dom", f"{page.as_uri()}#{search}"
+    )
+    return re.sub(r"<script.*?</script>", "", dom, flags=re.DOTALL)
+
+
+def check_all(tracewalk: Path, folder: Path) -> None:
+    def export(trace: Path, target: str) -> Path:
+        output = trace.with_suffix(f".{target}")
+        run(tracewalk, "export", trace, "--to", target, "-o", output)
+        return output
+
+    demo = folder / "demo.etl"
+    run(tracewalk, "demo", "--apps", "3", "-o", demo)
+    slices, regions = (
+        [
+            json.loads(line)
+            for line in run(tracewalk, *command, demo, "--format", "jsonl").splitlines()
+        ]
+        for command in (["slices"], ["launch", "--all"])
+    )
+    rows = slices + [region for region in regions if region["kind"] == "phase"]
+    expected = Counter(
+        (r["name"], r.get("provider", REGION), r["start_ns"], r["duration_ns"]) for r in rows
+    )
+    check("the demo has slices and regions", len(rows) > len(slices) > 0)
+    for target, read in [
+        ("chrome", chrome_slices),
+        ("perfetto", perfetto_slices),
+        ("parquet", parquet_slices),
+    ]:
+        check(
+            f"{target} has the same {len(rows)} of them",
+            Counter(read(export(demo, target))) == expected,
+        )
+
+    parses = sum(row["name"] == "ParseXaml" for row in slices)
+    check(
+        "the page finds each ParseXaml",
+        f">1 of {parses}<" in rendered(export(demo, "html"), "ParseXaml"),
+    )
+    marked_up = folder / "markup.json"
+    marked_up.write_text(
+        json.dumps([{"ph": "X", "name": MARKUP, "ts": 0, "dur": 5, "args": {"a": MARKUP}}])
+    )
+    dom = rendered(export(marked_up, "html"), "img")
+    check("markup stays text", dom.count(html.escape(MARKUP)) == 2 and "<img" not in dom)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("tracewalk", type=Path, help="the program to check")
+    program = parser.parse_args().tracewalk.resolve()
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        check_all(program, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
