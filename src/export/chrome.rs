@@ -113,6 +113,11 @@ impl Encoder<'_> {
                 entry.key("cat", &trace[kind.provider].name).micros("ts", trace.time(event));
                 if let Some(lane) = lane {
                     entry.key("id2", &AsyncId::Local(format!("instants {}", lane.number)));
+                } else if trace[trace.thread_of(event)].tid == OsId::Unknown {
+                    entry.key(
+                        "s",
+                        if trace[trace.process_of(event)].pid == OsId::Unknown { "g" } else { "p" },
+                    );
                 }
                 entry.args(payloads.of_event(event));
             }

@@ -34,6 +34,7 @@ mod owner {
     pub(super) const TID: u32 = 2;
     pub(super) const THREAD_NAME: u32 = 5;
     pub(super) const PROCESS_NAME: u32 = 6;
+    pub(super) const PROCESS_START: u32 = 7;
     pub(super) const PROCESS_LABEL: u32 = 8;
 }
 mod event {
@@ -134,6 +135,7 @@ fn describe_processes(excerpt: &Excerpt<'_>, out: &mut Message) {
                 _ = track.message(track::PROCESS, |it| {
                     it.int(owner::PID, pid);
                     name.iter().for_each(|name| _ = it.string(owner::PROCESS_NAME, name));
+                    process.start.iter().for_each(|&start| _ = it.int(owner::PROCESS_START, start));
                     process.tag.iter().for_each(|tag| _ = it.string(owner::PROCESS_LABEL, tag));
                 })
             }

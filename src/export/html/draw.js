@@ -49,14 +49,11 @@ function drawLine(line, y, height) {
     pen.font = FONT;
     return;
   }
-  const drawOne = line.type === "counter" ? drawSample : drawBar;
-  let at = firstWhere(line.bars, (bar) => bar.end >= view.start);
-  while (at < line.bars.length && line.bars[at].start <= view.start + view.span) {
-    const bar = line.bars[at];
-    drawOne(bar, y, height);
-    // What ends within the same pixel would not show, unless the search has found it.
-    const nextPixel = timeAt(Math.floor(xOf(bar.end)) + 1);
-    at = Math.max(at + 1, view.matches ? 0 : firstWhere(line.bars, (other) => other.end >= nextPixel));
+  if (line.type === "counter") {
+    inView(line.bars).forEach((sample) => drawSample(sample, y, height));
+  } else {
+    inView(line.bars).forEach((bar) => drawBar(bar, y, height, view.matches !== null));
+    inView(view.matches?.get(line) ?? []).forEach((bar) => drawBar(bar, y, height, false));
   }
   for (const bar of [view.hovered, view.selected]) {
     if (bar?.line === line) outline(bar, y, height);
@@ -65,33 +62,45 @@ function drawLine(line, y, height) {
   write(line.label, line.group.isRegions ? theme.ink : theme.faint, 28, y + HEIGHTS.bars / 2, GUTTER - 36);
 }
 
+// Of bars that end within one pixel, only the first would show.
+function inView(bars) {
+  const shown = [];
+  let at = firstWhere(bars, (bar) => bar.end >= view.start);
+  while (at < bars.length && bars[at].start <= view.start + view.span) {
+    shown.push(bars[at]);
+    const nextPixel = timeAt(Math.floor(xOf(bars[at].end)) + 1);
+    at = Math.max(at + 1, firstWhere(bars, (bar) => bar.end >= nextPixel));
+  }
+  return shown;
+}
+
 // The left edge and the width of a bar, cut to the view.
 function extent(bar) {
   const left = Math.max(xOf(bar.start), GUTTER - 8);
   return [left, Math.max(Math.min(xOf(bar.end), view.width + 8) - left, 1)];
 }
 
-function drawBar(bar, y, height) {
+function drawBar(bar, y, height, isDim) {
   const [left, width] = extent(bar);
-  const { name, color } = bar.style;
-  pen.globalAlpha = view.matches && !view.matches.has(bar) ? 0.15 : 1;
+  const [color, ink] = isDim ? [theme.line, theme.faint] : [bar.style.color, inkOn(bar.style.color)];
   if (bar.shape !== "slice" && bar.end === bar.start) {
     drawDiamond(color, left, y + height / 2, bar.line.group.isRegions ? 6 : 4);
   } else {
-    if (bar.shape === "open") pen.globalAlpha *= 0.55;
+    if (bar.shape === "open") pen.globalAlpha = 0.55;
     fill(color, left, y, width > 3 ? width - 1 : width, height - 1);
-    const [textLeft, duration] = [Math.max(left, GUTTER) + 5, formatDuration(bar.end - bar.start)];
+    const textLeft = Math.max(left, GUTTER) + 5;
     const room = left + width - textLeft - 4;
-    if (bar.line.group.isRegions) labelRegion(bar, duration, textLeft, room, y + height / 2);
-    else write(name, inkOn(color), textLeft, y + height / 2, room);
+    if (bar.line.group.isRegions) labelRegion(bar, ink, textLeft, room, y + height / 2);
+    else write(bar.style.name, ink, textLeft, y + height / 2, room);
   }
   pen.globalAlpha = 1;
 }
 
 // A region's name is in the gutter, so its bar gives its length: beside it, if it is short and alone.
-function labelRegion(bar, duration, left, room, y) {
+function labelRegion(bar, ink, left, room, y) {
+  const duration = formatDuration(bar.end - bar.start);
   if (pen.measureText(duration).width <= room) {
-    write(`${duration}  ${bar.payload}`.trim(), inkOn(bar.style.color), left, y, room);
+    write(`${duration}  ${bar.payload}`.trim(), ink, left, y, room);
   } else if (bar.line.bars.length === 1) {
     write(duration, theme.faint, xOf(bar.end) + 6, y, Infinity);
   }

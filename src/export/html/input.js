@@ -91,7 +91,7 @@ function barUnder(event) {
 
 function runSearch() {
   found = search.value ? findBars(search.value) : [];
-  view.matches = search.value ? new Set(found) : null;
+  view.matches = search.value ? Map.groupBy(found, (bar) => bar.line) : null;
   view.selected = null;
   element("found").textContent = search.value ? `${found.length.toLocaleString("en")} found` : "";
   hover(null);

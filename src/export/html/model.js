@@ -18,7 +18,7 @@ const view = {
   lines: [],
   hovered: null,
   selected: null,
-  // A set of bars while there is a search.
+  // While there is a search, the bars that it has found on each line.
   matches: null,
 };
 

@@ -292,3 +292,22 @@ fn text_of(fields: &Fields) -> String {
     }
     text
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::trace::EventSet;
+    use crate::trace::testing::TestTrace;
+
+    #[test]
+    fn past_its_limit_a_page_keeps_the_longest_slices_and_says_so() {
+        let mut test = TestTrace::default();
+        test.complete(0, "long", 9).complete(1, "short", 1).complete(3, "middling", 5);
+        let trace = test.build();
+        let excerpt = Excerpt::new(&trace, EventSet::all(trace.len()));
+        let page = Page::new(&excerpt, Heading { name: "", narrowed_by: "" }, Limits { slices: 2, ..LIMITS });
+        let bars = page.groups[0].tracks[0].bars.iter().map(|bar| (page.styles[bar.3][0].as_str(), bar.2));
+        assert_eq!(bars.collect::<Vec<_>>(), [("long", 0), ("middling", 1)]);
+        assert_eq!(page.omissions, ["The page shows the longest 2 of 3 slices, which is its limit."]);
+    }
+}
