@@ -90,18 +90,12 @@ def parquet_slices(folder: Path) -> Iterator[Slice]:
 
 def rendered(page: Path, search: str) -> str:
     """The page once its script has run a search, without the scripts."""
-    chromium = (
-        shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or shutil.which("google-chrome")
-    )
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not chromium:
         sys.exit("no Chromium on PATH")
     as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
     profile = f"--user-data-dir={page.with_suffix('.profile')}"
-    dom = run(
-        chromium, *CHROMIUM_FLAGS, *as_root, profile, "--dump-dom", f"{page.as_uri()}#{search}"
-    )
+    dom = run(chromium, *CHROMIUM_FLAGS, *as_root, profile, "--dump-dom", f"{page.as_uri()}#{search}")
     return re.sub(r"<script.*?</script>", "", dom, flags=re.DOTALL)
 
 
@@ -114,16 +108,11 @@ def check_all(tracewalk: Path, folder: Path) -> None:
     demo = folder / "demo.etl"
     run(tracewalk, "demo", "--apps", "3", "-o", demo)
     slices, regions = (
-        [
-            json.loads(line)
-            for line in run(tracewalk, *command, demo, "--format", "jsonl").splitlines()
-        ]
+        [json.loads(line) for line in run(tracewalk, *command, demo, "--format", "jsonl").splitlines()]
         for command in (["slices"], ["launch", "--all"])
     )
     rows = slices + [region for region in regions if region["kind"] == "phase"]
-    expected = Counter(
-        (r["name"], r.get("provider", REGION), r["start_ns"], r["duration_ns"]) for r in rows
-    )
+    expected = Counter((r["name"], r.get("provider", REGION), r["start_ns"], r["duration_ns"]) for r in rows)
     check("the demo has slices and regions", len(rows) > len(slices) > 0)
     for target, read in [
         ("chrome", chrome_slices),
@@ -141,17 +130,13 @@ def check_all(tracewalk: Path, folder: Path) -> None:
         f">1 of {parses}<" in rendered(export(demo, "html"), "ParseXaml"),
     )
     marked_up = folder / "markup.json"
-    marked_up.write_text(
-        json.dumps([{"ph": "X", "name": MARKUP, "ts": 0, "dur": 5, "args": {"a": MARKUP}}])
-    )
+    marked_up.write_text(json.dumps([{"ph": "X", "name": MARKUP, "ts": 0, "dur": 5, "args": {"a": MARKUP}}]))
     dom = rendered(export(marked_up, "html"), "img")
     check("markup stays text", dom.count(html.escape(MARKUP)) == 2 and "<img" not in dom)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("tracewalk", type=Path, help="the program to check")
     program = parser.parse_args().tracewalk.resolve()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:

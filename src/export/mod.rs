@@ -11,5 +11,7 @@ pub(crate) mod report;
 mod rows;
 mod sequence;
 mod stand_ins;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use self::excerpt::Excerpt;
