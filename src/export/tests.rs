@@ -125,15 +125,24 @@ fn a_slice_of_no_length_stays_on_its_side_of_an_end() {
 
 #[test]
 fn payloads_of_every_type_reopen() {
-    let args = json!({"a": [1, -2, {"b": null}], "c": 0.5, "d": true, "e": "é\"\n", "f": [], "g": u64::MAX});
+    let args = json!({"a": [1, -2, {"b": "x"}], "c": 0.5, "d": true, "e": "é\"\n", "g": u64::MAX});
     let trace = open_json(json!([
         {"ph": "B", "name": "work", "ts": 0, "pid": 1, "tid": 2, "args": args},
-        {"ph": "i", "name": "note", "ts": 1, "pid": 1, "tid": 2, "args": {"h": {}}},
+        {"ph": "i", "name": "note", "ts": 1, "pid": 1, "tid": 2, "args": {"h": 0}},
         {"ph": "E", "name": "work", "ts": 2, "pid": 1, "tid": 2, "args": {"result": 3}},
     ]));
     for again in round_trips(&trace) {
         assert_eq!(payloads(&again), payloads(&trace));
     }
+}
+
+#[test]
+fn perfetto_has_nulls_and_empty_values_as_json_text() {
+    let trace =
+        open_json(json!([{"ph": "i", "name": "note", "ts": 0, "args": {"a": null, "b": [], "c": {}}}]));
+    let [chrome, perfetto] = round_trips(&trace).map(|again| payloads(&again).remove(0).1);
+    assert_eq!(chrome, r#"{"a":null,"b":[],"c":{}}"#);
+    assert_eq!(perfetto, r#"{"a":"null","b":"[]","c":"{}"}"#);
 }
 
 #[test]
