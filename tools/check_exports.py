@@ -137,7 +137,9 @@ def check_all(tracewalk: Path, folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("tracewalk", type=Path, help="the program to check")
+    parser.add_argument(
+        "tracewalk", type=Path, nargs="?", default="target/release/tracewalk", help="the program to check"
+    )
     program = parser.parse_args().tracewalk.resolve()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         check_all(program, Path(folder))
