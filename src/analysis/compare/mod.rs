@@ -15,6 +15,7 @@ pub(crate) use self::budget::Budget;
 pub(crate) use self::run::Run;
 use self::run::{Part, Work};
 use self::stats::{Outcome, RankTest};
+use super::shares::UNEXPLAINED;
 use crate::regions::DefinitionId;
 use crate::trace::Nanos;
 
@@ -158,7 +159,8 @@ fn measure(
     let [base, candidate] = times.each_ref().map(|times| Side::of(times));
     let delta = base.zip(candidate).map(|(base, candidate)| candidate.median - base.median);
     let outcome = delta.map(|_| test.run(&times[0], &times[1]));
-    let causes_by = |label| delta.map(|_| causes(sides, label)).unwrap_or_default();
+    let medians = base.zip(candidate).map(|(base, candidate)| [base.median, candidate.median]);
+    let causes_by = |label| medians.map(|medians| causes(sides, medians, label)).unwrap_or_default();
     let whole = base.map(|base| base.median).filter(|&median| median > 0);
     let change = Change {
         name: name.to_owned(),
@@ -177,11 +179,13 @@ fn measure(
     (change, outcome)
 }
 
-fn causes(sides: &[Sample<'_>; 2], label: fn(&Work) -> &str) -> Vec<Cause> {
+fn causes(sides: &[Sample<'_>; 2], whole: [Nanos; 2], label: fn(&Work) -> &str) -> Vec<Cause> {
     let mut medians: BTreeMap<&str, [Nanos; 2]> = BTreeMap::new();
     for (side, sample) in sides.iter().enumerate() {
         sample.median_work(label).for_each(|(name, median)| medians.entry(name).or_default()[side] = median);
     }
+    // Before a process starts, all of a region is unexplained, and saying so only repeats the row.
+    medians.retain(|&name, times| name != UNEXPLAINED || *times != whole);
     let mut changed: Vec<_> =
         medians.into_iter().filter(|(_, [base, candidate])| base != candidate).collect();
     changed.sort_by_key(|&(_, [base, candidate])| Reverse(candidate.abs_diff(base)));

@@ -149,3 +149,18 @@ fn a_budget_needs_a_name_and_a_limit_with_a_unit() {
         assert!(text.parse::<Budget>().is_err(), "{text}");
     }
 }
+
+#[test]
+fn unexplained_time_is_no_cause_where_it_is_the_whole_region() {
+    let run = |time, unexplained| {
+        let mut run = regions(&[("a", time)]);
+        run.parts[0].work.push(Work {
+            name: UNEXPLAINED.into(),
+            provider: UNEXPLAINED.into(),
+            time: unexplained,
+        });
+        run
+    };
+    assert_eq!(changes(1, |_| run(10, 10), |_| run(20, 20))[0].causes, []);
+    assert_eq!(changes(1, |_| run(10, 2), |_| run(20, 12))[0].causes[0].delta, 10);
+}

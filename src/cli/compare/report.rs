@@ -16,8 +16,8 @@ use crate::trace::Nanos;
 const SLICE_NAMES_SHOWN: usize = 25;
 const ROWS_EXPLAINED: usize = 8;
 const CAUSES_SHOWN: usize = 3;
-/// People are spared the causes that are this many times smaller than the first.
-const MINOR_CAUSE: u64 = 10;
+/// A cause, or an unsure change, this many times smaller than the largest is not worth a line.
+const MINOR: u64 = 10;
 
 pub(super) struct Report<'a> {
     pub(super) runs: &'a Runs,
@@ -131,12 +131,18 @@ impl Report<'_> {
     }
 
     fn print_causes(&self, shown: &[&Change], output: Output) -> io::Result<()> {
+        let size = |change: &Change| change.delta.map_or(0, Nanos::unsigned_abs);
+        let largest = shown.iter().map(|change| size(change)).max().unwrap_or(0);
         let needs_cause = |change: &&&Change| {
-            !change.causes.is_empty()
-                && (change.verdict != Verdict::Same || self.is_over_budget(change) == Some(true))
+            let has_changed = match change.verdict {
+                Verdict::Slower | Verdict::Faster => true,
+                Verdict::Unsure => size(change) >= largest / MINOR,
+                Verdict::Same | Verdict::Missing => false,
+            };
+            !change.causes.is_empty() && (has_changed || self.is_over_budget(change) == Some(true))
         };
         let mut explained: Vec<_> = shown.iter().filter(needs_cause).collect();
-        explained.sort_by_key(|change| Reverse(change.delta.map(Nanos::unsigned_abs)));
+        explained.sort_by_key(|change| Reverse(size(change)));
         explained.truncate(ROWS_EXPLAINED);
         if explained.is_empty() {
             return Ok(());
@@ -164,7 +170,7 @@ impl Report<'_> {
 }
 
 fn main_causes(causes: &[Cause]) -> impl Iterator<Item = &Cause> {
-    let least = causes.first().map_or(0, |first| first.delta.unsigned_abs() / MINOR_CAUSE);
+    let least = causes.first().map_or(0, |first| first.delta.unsigned_abs() / MINOR);
     causes.iter().take(CAUSES_SHOWN).filter(move |cause| cause.delta.unsigned_abs() >= least)
 }
 

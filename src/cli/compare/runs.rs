@@ -12,7 +12,7 @@ use crate::cli::context::Context;
 use crate::cli::fleet;
 use crate::cli::messages::{self, Exit};
 use crate::regions::{Mode, RegionKind};
-use crate::support::progress::Progress;
+use crate::support::progress::{Cancelled, Progress};
 use crate::support::text::equal_ignoring_case;
 use crate::trace::{ProcessId, Trace};
 
@@ -26,31 +26,42 @@ pub(super) struct Runs {
 }
 
 /// What one file gives.
+#[derive(Default)]
 struct Measured {
     program: Option<String>,
     runs: Vec<Run>,
-    /// Set if the runs are by slice name.
     why_no_regions: Option<String>,
 }
 
-pub(super) fn read(context: &Context, sides: [&[PathBuf]; 2], wanted: Option<&str>) -> anyhow::Result<Runs> {
+/// Which processes of a trace to measure.
+#[derive(Clone, Copy)]
+enum Wanted<'a> {
+    /// By `--process`, so that a trace without it is an error.
+    Named(&'a str),
+    Likeliest,
+    /// The program that the other traces launch.
+    AsElsewhere(&'a str),
+}
+
+pub(super) fn read(context: &Context, sides: [&[PathBuf]; 2], process: Option<&str>) -> anyhow::Result<Runs> {
     sides.into_iter().for_each(warn_of_repeats);
     let (files, set) = (sides.concat(), context.regions(Mode::PerInstance)?);
-    let read_all = |files: &[PathBuf], wanted: Option<&str>| {
+    let read_all = |files: &[PathBuf], wanted: Wanted<'_>| {
         fleet::each(context, files, |_, trace, progress, _| {
             let launches = Launches::detect(trace, Arc::clone(&set), Mode::PerInstance, progress)?;
             measure(trace, &launches, wanted, progress)
         })
     };
-    let mut measured = read_all(&files, wanted);
+    let mut measured = read_all(&files, process.map_or(Wanted::Likeliest, Wanted::Named));
     let program = commonest_program(&measured);
-    if let Some(program) = program.as_deref().filter(|_| wanted.is_none()) {
+    if let Some(program) = program.as_deref().filter(|_| process.is_none()) {
         // Files mostly agree on the likeliest process, so reading the others twice costs least.
-        let strays =
+        let differs =
             |at: &usize| program_of(&measured[*at]).is_some_and(|it| !equal_ignoring_case(it, program));
-        let strays: Vec<usize> = (0..files.len()).filter(strays).collect();
+        let strays: Vec<usize> = (0..files.len()).filter(differs).collect();
         let paths: Vec<PathBuf> = strays.iter().map(|&at| files[at].clone()).collect();
-        strays.into_iter().zip(read_all(&paths, Some(program))).for_each(|(at, again)| measured[at] = again);
+        let again = read_all(&paths, Wanted::AsElsewhere(program));
+        strays.into_iter().zip(again).for_each(|(at, file)| measured[at] = file);
     }
 
     let (base, candidate) = measured.split_at(sides[0].len());
@@ -72,39 +83,59 @@ pub(super) fn read(context: &Context, sides: [&[PathBuf]; 2], wanted: Option<&st
 fn measure(
     trace: &Trace,
     launches: &Launches,
-    wanted: Option<&str>,
+    wanted: Wanted<'_>,
     progress: &Progress,
 ) -> anyhow::Result<Measured> {
     let has_phase = |process: &ProcessId| {
         launches.of(*process).iter().any(|region| launches.set[region.definition].kind == RegionKind::Phase)
     };
-    let instances = match (wanted, launches.default_process(trace).filter(has_phase)) {
-        (Some(wanted), _) => pick::processes(trace, wanted)?,
-        (None, Some(likeliest)) => match &trace[likeliest].name {
-            Some(name) => pick::processes(trace, name)?,
-            None => vec![likeliest],
-        },
-        (None, None) => Vec::new(),
-    };
-    let launched: Vec<ProcessId> = instances.iter().copied().filter(has_phase).collect();
-    let why_no_regions =
-        launched.is_empty().then(|| match instances.first().copied().or(launches.default_process(trace)) {
-            Some(process) if !launches.of(process).is_empty() => {
-                format!("{} has only markers; `tracewalk launch --explain` says why", trace[process].label())
+    let instances = match wanted {
+        Wanted::Named(name) => pick::processes(trace, name)?,
+        Wanted::AsElsewhere(name) => {
+            let Ok(instances) = pick::processes(trace, name) else {
+                let why =
+                    format!("it has no {name}, and all runs must be of one program; --process picks another");
+                return Ok(Measured { why_no_regions: Some(why), ..Measured::default() });
+            };
+            instances
+        }
+        Wanted::Likeliest => match launches.default_process(trace) {
+            Some(likeliest) if has_phase(&likeliest) => instances_of(trace, likeliest),
+            likeliest => {
+                let runs = vec![Run::of_slices(trace, None, progress)?];
+                let marked = likeliest.filter(|&process| !launches.of(process).is_empty());
+                return Ok(Measured {
+                    program: None,
+                    runs,
+                    why_no_regions: Some(why_no_phase(trace, launches, marked)),
+                });
             }
-            _ => launches.why_none(trace, instances.first().copied()),
-        });
-    let processes = if launched.is_empty() { instances } else { launched };
-    let runs = if processes.is_empty() {
-        vec![Run::of_slices(trace, None, progress)?]
-    } else {
-        processes
-            .iter()
-            .map(|&process| Run::measure(trace, launches, process, progress))
-            .collect::<Result<_, _>>()?
+        },
     };
-    let program = processes.first().and_then(|&process| trace[process].name.clone());
-    Ok(Measured { program, runs, why_no_regions })
+    // An instance that was running before the trace began is no launch.
+    let (launched, others): (Vec<_>, Vec<_>) = instances.into_iter().partition(has_phase);
+    let why_no_regions = launched.is_empty().then(|| why_no_phase(trace, launches, others.first().copied()));
+    let processes = if launched.is_empty() { others } else { launched };
+    let runs = processes.iter().map(|&process| Run::measure(trace, launches, process, progress));
+    Ok(Measured {
+        program: processes.first().and_then(|&process| trace[process].name.clone()),
+        runs: runs.collect::<Result<_, Cancelled>>()?,
+        why_no_regions,
+    })
+}
+
+fn instances_of(trace: &Trace, process: ProcessId) -> Vec<ProcessId> {
+    let namesakes = trace[process].name.as_deref().and_then(|name| pick::processes(trace, name).ok());
+    namesakes.filter(|all| all.contains(&process)).unwrap_or_else(|| vec![process])
+}
+
+fn why_no_phase(trace: &Trace, launches: &Launches, process: Option<ProcessId>) -> String {
+    match process.filter(|&process| !launches.of(process).is_empty()) {
+        Some(process) => {
+            format!("{} has only markers; `tracewalk launch --explain` says why", trace[process].label())
+        }
+        None => launches.why_none(trace, process),
+    }
 }
 
 fn program_of(file: &Option<Measured>) -> Option<&str> {
