@@ -110,14 +110,23 @@ fn both_sides_are_one_program() {
 #[test]
 fn without_regions_slices_are_compared_by_name() {
     let sandbox = with_launches(&[("app", 100)], &[("app", 150), ("other", 20)]);
-    let delta = |options| sandbox.rows(&format!("compare --base a.json --candidate b.json {options}"))[0]["delta_ns"].clone();
+    let delta = |options| {
+        sandbox.rows(&format!("compare --base a.json --candidate b.json {options}"))[0]["delta_ns"].clone()
+    };
     assert_eq!([delta(""), delta("--process app")], [70_000, 50_000]);
 }
 
 #[test]
 fn budgets_set_the_exit_status() {
     let sandbox = with_launches(&[("app", 80)], &[("app", 90)]);
-    let statuses = [("Boot=10%", 0), ("boot=9%", 3), ("Boot=110us", 0), ("Boot=109us", 3), ("Reading=1s", 3), ("Boot=10", 2)];
+    let statuses = [
+        ("Boot=10%", 0),
+        ("boot=9%", 3),
+        ("Boot=110us", 0),
+        ("Boot=109us", 3),
+        ("Reading=1s", 3),
+        ("Boot=10", 2),
+    ];
     for (budget, status) in statuses {
         assert_eq!(sandbox.run(&format!("{BOOTS} --budget {budget}")).status, status, "{budget}");
     }
@@ -157,7 +166,8 @@ fn each_threads_times_add_up_to_the_region() {
     let xaml = launch.iter().find(|row| row["name"] == "XAML").unwrap();
     let threads = sandbox.rows("cpu demo.etl --region XAML");
     for thread in &threads {
-        let times = ["running_ns", "ready_ns", "waiting_ns", "unknown_ns"].map(|key| thread[key].as_i64().unwrap());
+        let times =
+            ["running_ns", "ready_ns", "waiting_ns", "unknown_ns"].map(|key| thread[key].as_i64().unwrap());
         assert_eq!(xaml["duration_ns"], times.iter().sum::<i64>());
         assert!(times[..3].iter().all(|&time| time > 0), "{thread}");
     }
