@@ -29,6 +29,17 @@ impl Trace {
     }
 
     /// As [`open`](Self::open), for the content of a file.
+    ///
+    /// ```
+    /// let trace = tracewalk::Trace::from_bytes(
+    ///     r#"[{"ph": "X", "name": "paint", "ts": 0, "dur": 9000, "pid": 1, "tid": 1, "args": {"tiles": 40}},
+    ///         {"ph": "X", "name": "paint", "ts": 9500, "dur": 200, "pid": 1, "tid": 1, "args": {"tiles": 2}}]"#,
+    /// )?;
+    /// let slow: Vec<_> = trace.query("Duration > 1ms")?.collect();
+    /// assert_eq!(slow.len(), 1);
+    /// assert_eq!(slow[0].fields().get("tiles").and_then(|tiles| tiles.as_integer()), Some(40));
+    /// # Ok::<(), tracewalk::Error>(())
+    /// ```
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self, Error> {
         OpenOptions::new().open_bytes(bytes)
     }
