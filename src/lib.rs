@@ -24,7 +24,6 @@
 //
 // file - formats -> trace -> query ---> analysis -> export -> tui -> cli
 //                        \-> regions -/          \-> api, record
-#![allow(dead_code, unused_imports)]
 
 mod analysis;
 mod api;

@@ -33,7 +33,9 @@ fn provide_inputs(sandbox: &Sandbox, command: &str) {
         let content = match name.rsplit('.').next().unwrap() {
             _ if sandbox.path(&name).exists() => continue,
             "etl" => sandbox.read("demo.etl"),
-            "xml" if Path::new(ROOT).join(&name).exists() => std::fs::read(Path::new(ROOT).join(&name)).unwrap(),
+            "xml" if Path::new(ROOT).join(&name).exists() => {
+                std::fs::read(Path::new(ROOT).join(&name)).unwrap()
+            }
             "xml" => include_bytes!("../regions/XamlAppLaunch.regions.xml").to_vec(),
             _ => JSON.into(),
         };
@@ -43,16 +45,25 @@ fn provide_inputs(sandbox: &Sandbox, command: &str) {
 
 #[test]
 fn every_command_that_the_docs_show_runs() {
-    let path = format!("{}:{}", Path::new(PROGRAM).parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let path =
+        format!("{}:{}", Path::new(PROGRAM).parent().unwrap().display(), std::env::var("PATH").unwrap());
     let mut count = 0;
     for (page, text) in pages() {
         let sandbox = Sandbox::new();
         for command in commands(&text) {
             provide_inputs(&sandbox, &command);
             let mut shell = Command::new("bash");
-            shell.args(["-o", "pipefail", "-c", &command]).current_dir(sandbox.folder()).envs(sandbox.environment());
+            shell
+                .args(["-o", "pipefail", "-c", &command])
+                .current_dir(sandbox.folder())
+                .envs(sandbox.environment());
             // What the loops and CI jobs around these commands would have set.
-            shell.envs([("PATH", path.as_str()), ("i", "1"), ("f", "demo.etl"), ("GITHUB_STEP_SUMMARY", "summary.md")]);
+            shell.envs([
+                ("PATH", path.as_str()),
+                ("i", "1"),
+                ("f", "demo.etl"),
+                ("GITHUB_STEP_SUMMARY", "summary.md"),
+            ]);
             let ran: Ran = shell.output().unwrap().into();
             let is_right = match ran.status {
                 1 => command.starts_with("tracewalk record") && ran.err.contains("Windows"),

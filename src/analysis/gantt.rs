@@ -39,6 +39,8 @@ pub(crate) struct GanttRow {
     pub(crate) covered: SpanSet,
     /// The sum over its instances.
     pub(crate) total: Nanos,
+    /// The part that it covers of the time that its group takes.
+    pub(crate) percent: f64,
     /// Events were lost or damaged in it, so its numbers may be wrong.
     pub(crate) has_gap: bool,
 }
@@ -73,7 +75,9 @@ impl Gantt {
             is_marker: set[id].kind == RegionKind::Marker,
             ..GanttRow::new(Subject::Region(id), process, &set[id].name, instances[&id].clone(), &gaps)
         });
-        Self { rows: rows.collect() }
+        let mut gantt = Self { rows: rows.collect() };
+        gantt.work_out_shares();
+        gantt
     }
 
     /// As `of_regions`, but a process with no phase gets rows for its longest slices too.
@@ -131,12 +135,42 @@ impl Gantt {
             GanttRow::new(Subject::Slices(name), process, &timeline[name].text, spans, &gaps)
         }));
         self.rows[first..].sort_by_key(|row| row.instances[0].start);
+        self.work_out_shares();
     }
 
-    /// From the first row's start to the last one's end.
-    pub(crate) fn span(&self) -> Option<Span> {
-        self.rows.iter().filter_map(|row| row.covered.hull()).reduce(Span::hull)
+    /// The rows of the first file that has a phase, else of the last group. Another file's regions,
+    /// such as garbage collections, may go on long after the launch.
+    fn main_group(&self) -> &[GanttRow] {
+        let groups = || self.rows.chunk_by(|a, b| a.group == b.group);
+        groups()
+            .find(|rows| rows.iter().any(|row| !row.is_marker))
+            .or_else(|| groups().next_back())
+            .unwrap_or_default()
     }
+
+    pub(crate) fn title(&self) -> &str {
+        self.main_group().first().map_or("No regions", |row| &row.group)
+    }
+
+    /// The time that the main group takes.
+    pub(crate) fn span(&self) -> Option<Span> {
+        hull(self.main_group())
+    }
+
+    pub(crate) fn whole_span(&self) -> Option<Span> {
+        hull(&self.rows)
+    }
+
+    fn work_out_shares(&mut self) {
+        for rows in self.rows.chunk_by_mut(|a, b| a.group == b.group) {
+            let length = hull(rows).unwrap_or_default().duration().max(1);
+            rows.iter_mut().for_each(|row| row.percent = row.covered.total() as f64 * 100.0 / length as f64);
+        }
+    }
+}
+
+fn hull(rows: &[GanttRow]) -> Option<Span> {
+    rows.iter().filter_map(|row| row.covered.hull()).reduce(Span::hull)
 }
 
 impl GanttRow {
@@ -149,6 +183,7 @@ impl GanttRow {
             depth: 0,
             color: Rgb::for_name(name),
             is_marker: false,
+            percent: 0.0,
             covered: instances.iter().copied().collect(),
             total: instances.iter().fold(0, |sum: Nanos, span| sum.saturating_add(span.duration())),
             has_gap: instances.iter().any(|&span| gaps.within(span).next().is_some()),

@@ -8,8 +8,8 @@ use foldhash::HashMap;
 
 use crate::support::progress::{Cancelled, Progress};
 use crate::trace::{
-    EventId, EventSet, EventSetBuilder, Nanos, ProcessId, Role, Run, SkipIndex, SliceId, Span, Timeline,
-    Trace, Track,
+    EventId, EventSet, EventSetBuilder, Nanos, ProcessId, Role, Run, SkipIndex, SliceId, Span, ThreadId,
+    Timeline, Trace, Track,
 };
 
 pub(crate) struct Lanes {
@@ -26,6 +26,7 @@ pub(crate) struct ProcessLanes {
 
 pub(crate) struct TrackLanes {
     pub(crate) label: String,
+    pub(crate) thread: Option<ThreadId>,
     /// At least one. Instants come last.
     pub(crate) lanes: Vec<Lane>,
 }
@@ -171,7 +172,8 @@ impl Lanes {
                     }
                     Track::Named(process, name) => (*process, (1, 0), name.to_string()),
                 };
-                tracks.push((process, rank, TrackLanes { label, lanes }));
+                let thread = if let Track::Thread(thread) = track { Some(*thread) } else { None };
+                tracks.push((process, rank, TrackLanes { label, thread, lanes }));
             }
         }
         for (at, counter) in timeline.counters().iter().enumerate() {
@@ -180,7 +182,11 @@ impl Lanes {
                 values.fold((0.0, 0.0), |(low, high): (f64, f64), value| (low.min(value), high.max(value)));
             let lanes =
                 vec![Lane::new(trace, counter.samples.len(), Content::Counter { counter: at, low, high })];
-            tracks.push((counter.process, (2, 0), TrackLanes { label: counter.name.to_string(), lanes }));
+            tracks.push((
+                counter.process,
+                (2, 0),
+                TrackLanes { label: counter.name.to_string(), thread: None, lanes },
+            ));
         }
         tracks.sort_by_key(|&(process, rank, _)| {
             (trace[process].sort_index, Reverse(trace.events_of_process(process)), process, rank)

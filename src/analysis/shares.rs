@@ -4,6 +4,7 @@
 //! share passes 100%.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
@@ -16,7 +17,7 @@ pub(crate) const UNEXPLAINED: &str = "(unexplained)";
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Scope {
     pub(crate) process: ProcessId,
-    pub(crate) spans: SpanSet,
+    pub(crate) spans: Arc<SpanSet>,
     pub(crate) with_other_processes: bool,
     pub(crate) special_providers: Vec<String>,
     pub(crate) threshold_percent: f64,
@@ -40,7 +41,7 @@ impl Scope {
     pub(crate) fn new(process: ProcessId, spans: SpanSet) -> Self {
         Self {
             process,
-            spans,
+            spans: Arc::new(spans),
             with_other_processes: false,
             special_providers: Vec::new(),
             threshold_percent: 0.0,
@@ -60,6 +61,15 @@ impl Scope {
         self.percent(share.busy.total()) >= self.threshold_percent
             || (self.is_special(trace, share.provider)
                 && (share.process == self.process || share.busy.total() > 0))
+    }
+
+    /// Where other processes' work is listed too, it says whose slices are meant.
+    pub(crate) fn unexplained_title(&self, trace: &Trace) -> String {
+        if self.with_other_processes {
+            format!("(unexplained in {})", trace[self.process].title())
+        } else {
+            UNEXPLAINED.to_owned()
+        }
     }
 
     fn has(&self, process: ProcessId) -> bool {

@@ -8,7 +8,7 @@ use crate::analysis::launches::Launches;
 use crate::analysis::shares;
 use crate::support::progress::Progress;
 use crate::support::{text, units};
-use crate::trace::{ProcessId, Span, SpanSet, Trace};
+use crate::trace::{ProcessId, SpanSet, Trace};
 
 const WIDTH: usize = 100;
 const WIDEST_NAME: usize = 38;
@@ -55,13 +55,11 @@ impl Report<'_> {
         if let Some(excuse) = gantt.excuse(trace, launches, process) {
             writeln!(out, "{}", text::printable(&excuse))?;
         }
-        let Some(window) = gantt.span() else { return Ok(()) };
+        let Some(window) = gantt.whole_span() else { return Ok(()) };
 
         let groups = gantt.rows.chunk_by(|a, b| a.group == b.group);
         let groups: Vec<(&str, Vec<Line>)> = groups
-            .map(|rows| {
-                (rows[0].group.as_str(), rows.iter().flat_map(|row| self.lines(row, window)).collect())
-            })
+            .map(|rows| (rows[0].group.as_str(), rows.iter().flat_map(|row| self.lines(row)).collect()))
             .collect();
         let names = groups.iter().flat_map(|(_, lines)| lines).map(|line| text::width(&line.name));
         let name_width = names.max().unwrap_or(0).min(WIDEST_NAME);
@@ -92,18 +90,21 @@ impl Report<'_> {
         Ok(())
     }
 
-    fn lines(&self, row: &GanttRow, window: Span) -> Vec<Line> {
+    fn lines(&self, row: &GanttRow) -> Vec<Line> {
         let indent = "  ".repeat(row.depth);
         let figures = |start: &str, time, percent: f64| {
             format!("{start:>14}{:>12}{percent:>5.0}%", units::duration(time))
         };
         let start = units::offset(row.instances[0].start);
-        let percent = row.covered.total() as f64 * 100.0 / window.duration().max(1) as f64;
         let mut lines = vec![Line {
             name: format!("{indent}{}", text::printable(&row.title())),
             covered: row.covered.clone(),
             is_marker: row.is_marker,
-            figures: if row.is_marker { format!("{start:>14}") } else { figures(&start, row.total, percent) },
+            figures: if row.is_marker {
+                format!("{start:>14}")
+            } else {
+                figures(&start, row.total, row.percent)
+            },
         }];
         if self.depth == Depth::Regions || row.is_marker {
             return lines;
@@ -114,7 +115,7 @@ impl Report<'_> {
             all.iter().filter(|share| share.busy.total() > 0 && scope.is_notable(self.trace, share));
         let named = notable.map(|share| (share.title(self.trace, &scope), share.busy.clone()));
         for (name, covered) in
-            named.chain([(shares::UNEXPLAINED.to_owned(), shares::unexplained(&scope, &all))])
+            named.chain([(scope.unexplained_title(self.trace), shares::unexplained(&scope, &all))])
         {
             let figures = figures("", covered.total(), scope.percent(covered.total()));
             let name = format!("{indent}  {}", text::printable(&name));

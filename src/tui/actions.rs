@@ -132,7 +132,7 @@ pub(super) const SECTIONS: &[(&str, &[Binding])] = &[
         bind(PanLeft, "pan-left", "a", "pan", "pan left"),
         bind(PanRight, "pan-right", "d", "pan", "pan right"),
         bind(FitSelection, "fit-selection", "f", "fit", "fit the selection"),
-        bind(FitLaunch, "fit-launch", "0", "fit launch", "fit the launch; again, the whole trace"),
+        bind(FitLaunch, "fit-launch", "0", "fit launch", "fit the launch; twice in the timeline, all"),
         bind(PreviousSlice, "previous-slice", ",", "previous", "previous slice"),
         bind(NextSlice, "next-slice", ".", "next slice", "next slice"),
         bind(FlowBack, "flow-back", "[", "flow back", "follow a flow back"),

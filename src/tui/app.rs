@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crossterm::event::{Event, KeyCode, KeyEventKind, MouseEvent, MouseEventKind};
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseEvent, MouseEventKind};
 use ratatui::layout::{Position, Rect};
 
 use super::actions::Action;
@@ -63,6 +63,8 @@ pub(super) struct App {
     pub(super) slots: Vec<Slot>,
     pub(super) current: usize,
     pub(super) side_by_side: Option<SideBySide>,
+    /// The comparison that a cause was opened from, and in which tab, for Esc to go back to.
+    pub(super) left_comparison: Option<(usize, SideBySide)>,
     /// One query serves every tab.
     pub(super) query: Query,
     /// The query as the filter editor last had it, with the conditions that are switched off.
@@ -97,6 +99,7 @@ impl App {
             slots,
             current: 0,
             side_by_side: None,
+            left_comparison: None,
             groups: None,
             overlay: None,
             bar: None,
@@ -154,6 +157,13 @@ impl App {
                 self.effects.push(Effect::Redraw);
             }
             Event::Key(key) if key.kind == KeyEventKind::Release => {}
+            // Over a slow link, Esc and the key after it arrive together, and read as Alt with that key.
+            Event::Key(key)
+                if key.modifiers - KeyModifiers::SHIFT == KeyModifiers::ALT && !self.takes_alt(key.code) =>
+            {
+                self.handle(Event::Key(KeyCode::Esc.into()));
+                self.handle(Event::Key(KeyEvent { modifiers: key.modifiers - KeyModifiers::ALT, ..key }));
+            }
             // These two work even while text is typed or keys are held.
             Event::Key(key) => match (Key::from(key).ctrl, self.settings.keys.action(key.into())) {
                 (true, Some(Action::Quit)) => self.effects.push(Effect::Quit),
@@ -163,6 +173,17 @@ impl App {
             Event::Mouse(_) | Event::Paste(_) => self.input.push_back((event, Instant::now())),
             Event::FocusGained | Event::FocusLost => {}
         }
+    }
+
+    /// A line editor moves and deletes by word with these.
+    fn takes_alt(&self, code: KeyCode) -> bool {
+        let is_typing =
+            self.bar.is_some() || matches!(self.overlay, Some(Overlay::Picker(_) | Overlay::Prompt(_)));
+        is_typing
+            && matches!(
+                code,
+                KeyCode::Char('b' | 'f' | 'd') | KeyCode::Backspace | KeyCode::Left | KeyCode::Right
+            )
     }
 
     /// Acts on input and takes in what jobs have finished, until the state is ready to be drawn.

@@ -55,8 +55,16 @@ pub(super) fn for_view(app: &App) -> String {
     words.word("tracewalk");
     let origin = |at: usize| app.slots.get(at).map(|slot| &slot.origin);
     match (app.tab(), origin(app.current), app.side_by_side.as_ref().map(|it| origin(it.base()))) {
-        (Some(_), Some(Origin::File(candidate)), Some(Some(Origin::File(base)))) => {
-            words.word("compare").word("--base").path(base).word("--candidate").path(candidate)
+        (Some(tab), Some(Origin::File(candidate)), Some(Some(Origin::File(base)))) => {
+            // `compare` takes one program for both sides.
+            let name = tab.trace[tab.process].name.clone();
+            words
+                .word("compare")
+                .word("--base")
+                .path(base)
+                .word("--candidate")
+                .path(candidate)
+                .option("--process", name)
         }
         (Some(tab), Some(Origin::File(path)), _) => for_pane(&mut words, tab, path, &app.query),
         // The commands need a file.

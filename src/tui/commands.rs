@@ -11,6 +11,7 @@ use super::app::{App, Effect};
 use super::canvas::Tone;
 use super::command_line;
 use super::jobs::{Derived, Same, Task};
+use super::layout::{Pane, View};
 use super::overlays::query_bar::QueryBar;
 use super::overlays::{choices, filter_editor, pages, prompt};
 use super::panes::Outcome;
@@ -40,7 +41,11 @@ impl App {
             Action::Open => self.overlay = Some(choices::files(self)),
             Action::Close => self.close(),
             Action::Tab(number) => self.go_to_tab(number.into()),
-            Action::SideBySide => self.side_by_side = Some(SideBySide::new(self)),
+            Action::SideBySide => {
+                let left = self.left_comparison.take().map(|(_, view)| view);
+                self.side_by_side = Some(left.unwrap_or_else(|| SideBySide::new(self)));
+            }
+            Action::Back if self.is_where_a_cause_led() => self.act(Action::SideBySide),
             Action::EditQuery => self.bar = Some(QueryBar::for_query(self)),
             Action::ClearQuery => self.query = Query::default(),
             Action::EditFilter => self.overlay = Some(filter_editor::open(self)),
@@ -51,6 +56,11 @@ impl App {
             Action::Back if self.tab().is_none() => self.close(),
             _ => self.act_on_tab(action),
         }
+    }
+
+    fn is_where_a_cause_led(&self) -> bool {
+        let is_same_tab = self.left_comparison.as_ref().is_some_and(|(at, _)| *at == self.current);
+        is_same_tab && self.tab().is_some_and(|tab| tab.focus == Pane::Main && tab.view == View::Summary)
     }
 
     fn act_on_tab(&mut self, action: Action) {
@@ -118,7 +128,7 @@ impl App {
             std::thread::spawn(move || drop(slot));
         }
         self.current = self.current.min(self.slots.len().saturating_sub(1));
-        self.side_by_side = None;
+        (self.side_by_side, self.left_comparison) = (None, None);
     }
 
     /// The last of the number keys goes round the tabs that have no key.

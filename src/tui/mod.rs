@@ -44,6 +44,7 @@ pub(crate) use self::store::Store;
 use self::terminal::Terminal;
 pub(crate) use self::terminal::restore_and;
 pub(crate) use self::theme::{ColorDepth, Theme};
+use crate::support::files;
 
 /// A frame waits this long for jobs, so that a quick one never shows as "working".
 const GRACE: Duration = Duration::from_millis(3);
@@ -71,6 +72,7 @@ pub(crate) fn run(settings: Settings, origins: Vec<Origin>) -> anyhow::Result<()
     let outcome = serve(&mut app, &terminal, &messages);
     // The process is about to end, which frees large traces much faster than dropping them would.
     std::mem::forget(app);
+    files::discard_unfinished(|| {});
     outcome
 }
 

@@ -215,9 +215,13 @@ fn footer(app: &App, canvas: &mut Canvas<'_>, mut area: Rect) {
     let hint = |action: Action| (app.settings.keys.name(action), action.hint());
     let hints: Vec<_> =
         match (&app.side_by_side, app.tab(), app.slots.get(app.current).map(|slot| &slot.content)) {
-            (Some(side_by_side), ..) => side_by_side.actions().iter().copied().map(hint).collect(),
+            (Some(side_by_side), tab, _) => {
+                area = tab.map_or(area, |tab| warnings(tab, canvas, area));
+                side_by_side.actions().iter().copied().map(hint).collect()
+            }
             (None, Some(tab), _) => {
-                area = status(tab, canvas, area);
+                area = measure(tab, canvas, area);
+                area = warnings(tab, canvas, area);
                 actions_at_hand(app, tab).into_iter().map(hint).collect()
             }
             (None, None, Some(Content::Loading(_))) => {
@@ -232,14 +236,18 @@ fn footer(app: &App, canvas: &mut Canvas<'_>, mut area: Rect) {
     canvas.hints(right, &always);
 }
 
-/// What is measured and how many warnings there are. Returns the rest of the line.
-fn status(tab: &Tab, canvas: &mut Canvas<'_>, mut area: Rect) -> Rect {
+/// Returns the rest of the line.
+fn measure(tab: &Tab, canvas: &mut Canvas<'_>, mut area: Rect) -> Rect {
     if let Some(span) = tab.measured() {
         let next = if matches!(tab.mark, Mark::Started(_)) { "ends it" } else { "drops it" };
         let text =
             format!(" range {}, {} {next} ", units::duration(span.duration()), canvas.key(Action::Mark));
         area = canvas.text(area, &text, canvas.theme.accent().patch(canvas.theme.selected()));
     }
+    area
+}
+
+fn warnings(tab: &Tab, canvas: &mut Canvas<'_>, area: Rect) -> Rect {
     match tab.trace.diagnostics().warnings().len() {
         0 => area,
         count => canvas.text(

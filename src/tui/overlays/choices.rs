@@ -16,6 +16,7 @@ use crate::tui::app::App;
 use crate::tui::layout::View;
 use crate::tui::panes::columns::Column;
 use crate::tui::panes::processes::likeliest_first;
+use crate::tui::panes::summary::Then;
 use crate::tui::slot::Origin;
 use crate::tui::tab::{Narrow, Tab};
 
@@ -60,7 +61,8 @@ impl Pick {
             }
             (Self::GroupBy(field), Some(tab)) => {
                 tab.undo_from(|narrow| matches!(narrow, Narrow::Instances(_)));
-                tab.summary.group_by = field;
+                let name = tab.summary.at_cursor().map(|row| tab.trace.timeline()[row.name].text.to_string());
+                (tab.summary.group_by, tab.summary.wanted) = (field, name.map(|name| (name, Then::Select)));
             }
             (Self::Command(action), _) => app.act(action),
             (Self::File(path), _) => app.open(path),

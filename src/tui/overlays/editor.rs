@@ -60,10 +60,15 @@ impl Editor {
         let first =
             starts.take_while(|&at| width(at..caret) < usize::from(area.width)).last().unwrap_or(caret);
         canvas.text(area, &text[first..], Style::new());
-        let x = |byte: usize| area.x.saturating_add(cells(width(first..byte.max(first))));
+        let x = |byte: usize| {
+            area.x.saturating_add(cells(width(first..text.floor_char_boundary(byte).max(first))))
+        };
         if let Some(mistake) = mistake {
-            let place =
-                Rect { x: x(mistake.start), width: (x(mistake.end) - x(mistake.start)).max(1), ..area };
+            let place = Rect {
+                x: x(mistake.start),
+                width: x(mistake.end).saturating_sub(x(mistake.start)).max(1),
+                ..area
+            };
             canvas.paint(place.intersection(area), canvas.theme.error().add_modifier(Modifier::UNDERLINED));
         }
         canvas.caret = Some(Position::new(x(caret), area.y)).filter(|&caret| area.contains(caret));

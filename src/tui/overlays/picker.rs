@@ -106,7 +106,7 @@ impl Picker {
                 let typed = self
                     .folder
                     .as_ref()
-                    .map(|_| expand_home(self.editor.text().trim()))
+                    .map(|folder| folder.join(expand_home(self.editor.text().trim())))
                     .filter(|path| path.is_file());
                 return typed
                     .map(Pick::File)

@@ -34,6 +34,8 @@ pub(in crate::tui) struct QueryBar {
     hole: Option<Hole>,
     /// The whole query, with as much of the text as can be understood.
     draft: Query,
+    /// The text in which the draft's conditions have their places, where that is known.
+    drafted_from: Option<String>,
     error: Option<QueryError>,
     /// Oldest first, and last what was being typed.
     history: Vec<String>,
@@ -65,6 +67,7 @@ impl QueryBar {
             editor: Editor::new(text),
             hole,
             draft: app.query.clone(),
+            drafted_from: None,
             error: None,
             recalled: history.len() - 1,
             history,
@@ -112,10 +115,14 @@ impl QueryBar {
         let parsed = Query::parse(self.editor.text());
         self.error = parsed.as_ref().err().cloned();
         let query = parsed.unwrap_or_else(|_| finished_part(self.editor.text()));
-        self.draft = match &self.hole {
+        let draft = match &self.hole {
             Some(hole) => hole.filled(query).to_query(),
             None => query,
         };
+        if draft != self.draft {
+            (self.draft, self.drafted_from) =
+                (draft, self.hole.is_none().then(|| self.editor.text().to_owned()));
+        }
         Some(self)
     }
 
@@ -145,9 +152,10 @@ impl QueryBar {
     pub(super) fn render(&self, tab: Option<&Tab>, canvas: &mut Canvas<'_>, bands: Bands) {
         let found = tab.and_then(|tab| tab.matches.so_far());
         let area = canvas.text(bands.query, " / ", canvas.theme.accent().patch(canvas.theme.strong()));
-        // The trace's objection is to the draft, whose places are those of this text if it is whole.
         let error = self.error.as_ref().or_else(|| found?.error.as_ref());
-        let place = error.filter(|_| self.error.is_some() || self.hole.is_none()).map(|error| &error.at);
+        let is_about_this_text =
+            self.error.is_some() || self.drafted_from.as_deref() == Some(self.editor.text());
+        let place = error.filter(|_| is_about_this_text).map(|error| &error.at);
         self.editor.render(canvas, area, place);
         if let Some(error) = error {
             let needed = wrap(&printable(&error.message), usize::from(bands.body.width) - 1).len().min(2);

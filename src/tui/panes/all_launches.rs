@@ -130,14 +130,16 @@ pub(in crate::tui) fn render(tab: &Tab, canvas: &mut Canvas<'_>) {
     for (n, at) in state.cursor.visible().enumerate() {
         let (area, is_cursor) = (line(area, n + 1), at == state.cursor.row);
         match state.line(at) {
-            Some((launch, Some(row))) => gantt::render_row(tab, canvas, area, row, launch.span, is_cursor),
+            Some((_, Some(row))) => gantt::render_row(tab, canvas, area, row, is_cursor),
             Some((launch, None)) => {
                 let (name, bar, figures) = tab.layout.bars.cut(area);
                 let name = canvas.row(name, is_cursor, is_focused);
                 let fold = canvas.theme.fold(state.unfolded.contains(&launch.process));
                 canvas.text(name, &format!("{fold} {}", tab.trace[launch.process].label()), Style::new());
                 canvas.launch_lane(bar, tab.viewport.scale(bar.width), &launch.gantt.rows, 0);
-                canvas.figures(figures, launch.span.duration(), None);
+                if launch.span.duration() > 0 {
+                    canvas.figures(figures, launch.span.duration(), None);
+                }
             }
             None => {}
         }

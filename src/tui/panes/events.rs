@@ -253,23 +253,18 @@ fn keeping_opcode(kind: &Kind, columns: usize, canvas: &Canvas<'_>) -> String {
 fn why_empty(tab: &Tab, canvas: &Canvas<'_>) -> String {
     let Some(found) = tab.matches.all() else { return String::new() };
     let (back, clear) = (canvas.key(Action::Back), canvas.key(Action::ClearQuery));
-    match &found.error {
-        Some(error) => format!("The query can't be run: {error}. {clear} clears it."),
-        None if found.events.is_empty() && found.notes.is_empty() => {
-            format!("No event matches the query. {clear} clears it.")
-        }
-        None if found.events.is_empty() => {
-            format!("No event matches: {}. {clear} clears the query.", found.notes.join("; "))
-        }
-        None if tab.matches.has_query() => {
-            format!(
-                "The query matches {} elsewhere, but none here. {back} backs out.",
-                units::counted(found.events.len() as u64, "event")
-            )
-        }
-        None => format!(
+    if found.events.is_empty() {
+        let reason = tab.matches.objection().unwrap_or_else(|| "No event matches.".to_owned());
+        format!("{reason} {clear} clears the query.")
+    } else if tab.matches.has_query() {
+        format!(
+            "The query matches {} elsewhere, but none here. {back} backs out.",
+            units::counted(found.events.len() as u64, "event")
+        )
+    } else {
+        format!(
             "There is no event here. {back} backs out; {} switches between one process and all.",
             canvas.key(Action::OnlyProcess)
-        ),
+        )
     }
 }

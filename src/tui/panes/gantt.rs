@@ -217,15 +217,8 @@ pub(in crate::tui) fn click(tab: &mut Tab, line: usize) {
     }
 }
 
-/// One region's line. `launch` is what its share is of.
-pub(super) fn render_row(
-    tab: &Tab,
-    canvas: &mut Canvas<'_>,
-    area: Rect,
-    row: &GanttRow,
-    launch: Span,
-    is_cursor: bool,
-) {
+/// One region's line.
+pub(super) fn render_row(tab: &Tab, canvas: &mut Canvas<'_>, area: Rect, row: &GanttRow, is_cursor: bool) {
     let (name, bar, figures) = tab.layout.bars.cut(area);
     let name = canvas.row(name, is_cursor, tab.focus == Pane::Main);
     let indent = if tab.view == View::AllLaunches { "  " } else { "" };
@@ -236,11 +229,7 @@ pub(super) fn render_row(
     );
     canvas.gantt_bar(bar, tab.viewport.scale(bar.width), row);
     if !row.is_marker {
-        canvas.figures(
-            figures,
-            row.total,
-            Some(row.covered.total() as f64 * 100.0 / launch.duration().max(1) as f64),
-        );
+        canvas.figures(figures, row.total, Some(row.percent));
     }
 }
 
@@ -251,12 +240,8 @@ pub(in crate::tui) fn render(tab: &Tab, canvas: &mut Canvas<'_>) {
         canvas.paragraph(area, &working(state.chart.progress()), canvas.theme.faint());
         return;
     };
-    let launch = chart.gantt.span().unwrap_or_default();
-    let title = if chart.excuse.is_some() {
-        "Longest slices".to_owned()
-    } else {
-        format!("Launch {}", units::duration(launch.duration()))
-    };
+    let length = chart.gantt.span().map(|span| format!(" {}", units::duration(span.duration())));
+    let title = format!("{}{}", chart.gantt.title(), length.unwrap_or_default());
     let area = canvas.frame(tab.layout.main, &title, &note(tab, chart, canvas), is_focused);
     if !chart.lines.is_empty() {
         render_axis(tab, canvas, line(area, 0));
@@ -267,9 +252,7 @@ pub(in crate::tui) fn render(tab: &Tab, canvas: &mut Canvas<'_>) {
             Line::Heading(next) => {
                 canvas.text(area, &chart.gantt.rows[next].group, canvas.theme.faint());
             }
-            Line::Row(row) => {
-                render_row(tab, canvas, area, &chart.gantt.rows[row], launch, at == state.cursor.row)
-            }
+            Line::Row(row) => render_row(tab, canvas, area, &chart.gantt.rows[row], at == state.cursor.row),
         }
         let instance = state.instance.filter(|_| at == state.cursor.row).and(state.selected_span());
         if let Some(span) = instance.filter(|span| span.touches(tab.viewport.window())) {

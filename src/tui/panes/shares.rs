@@ -113,7 +113,7 @@ pub(in crate::tui) fn settle(tab: &mut Tab, jobs: &Jobs) {
     }
     let Some((_, mut scope)) = scope else { return state.level_mut().breakdown.pause() };
     if let Some((_, process)) = provider {
-        scope = Arc::new(Scope::new(process, scope.spans.clone()));
+        scope = Arc::new(Scope { process, with_other_processes: false, ..Scope::clone(&scope) });
     }
     let key = (scope, provider.map(|(provider, _)| provider));
     let has_come = state.level_mut().breakdown.want(key, jobs, |(scope, provider)| {
@@ -233,7 +233,7 @@ pub(in crate::tui) fn render(tab: &Tab, canvas: &mut Canvas<'_>) {
             Some(share) => render_share(tab, canvas, (label, bar, figures), &breakdown.shares[share], scope),
             None => {
                 let time = breakdown.unexplained.total();
-                canvas.text(label, shares::UNEXPLAINED, Style::new());
+                canvas.text(label, &scope.unexplained_title(&tab.trace), Style::new());
                 canvas.bar(bar, scale, &breakdown.unexplained, canvas.theme.faint(), None);
                 canvas.figures(figures, time, Some(scope.percent(time)));
             }

@@ -43,6 +43,16 @@ impl Default for Order {
     }
 }
 
+/// A row's slices, and the events that the query matches.
+type InstancesKey = (Same<Vec<SliceId>>, Same<EventSet>);
+
+/// What to do with a row once the rows are there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::tui) enum Then {
+    Select,
+    Drill,
+}
+
 #[derive(Default)]
 pub(in crate::tui) struct State {
     stats: Derived<(Narrowing, Same<EventSet>, Option<String>), Vec<SliceStats>>,
@@ -50,12 +60,11 @@ pub(in crate::tui) struct State {
     sorted: Derived<(Same<Vec<SliceStats>>, Order), Vec<usize>>,
     pub(in crate::tui) group_by: Option<String>,
     cursor: Cursor,
-    longest_first: Derived<Same<Vec<SliceId>>, Vec<SliceId>>,
+    longest_first: Derived<InstancesKey, Vec<SliceId>>,
     payloads: Derived<Vec<SliceId>, Vec<(SliceId, String)>>,
     instance_cursor: Cursor,
     is_waiting: bool,
-    /// A name to drill into once the rows are there.
-    pub(in crate::tui) wanted: Option<String>,
+    pub(in crate::tui) wanted: Option<(String, Then)>,
 }
 
 impl State {
@@ -126,9 +135,13 @@ pub(in crate::tui) fn settle(tab: &mut Tab, jobs: &Jobs) {
     let wanted = state.wanted.take_if(|_| !state.is_waiting);
     let is_named =
         |at: &usize, name: &str| state.row(*at).is_some_and(|row| *trace.timeline()[row.name].text == *name);
-    if let Some(at) = wanted.and_then(|name| (0..stats.len()).find(|at| is_named(at, &name))) {
+    if let Some((at, then)) =
+        wanted.and_then(|(name, then)| Some(((0..stats.len()).find(|at| is_named(at, &name))?, then)))
+    {
         state.cursor.row = at;
-        act(tab, Action::Drill);
+        if then == Then::Drill {
+            act(tab, Action::Drill);
+        }
         settle(tab, jobs);
     }
 }
@@ -147,10 +160,13 @@ fn sorted(trace: &Trace, stats: &[SliceStats], order: Order) -> Vec<usize> {
 
 fn settle_instances(tab: &mut Tab, slices: &Arc<Vec<SliceId>>, height: usize, jobs: &Jobs) {
     let (state, trace) = (&mut tab.summary, &tab.trace);
-    let has_come = state.longest_first.want(Same::of(slices), jobs, |_| {
-        let (trace, slices) = (Arc::clone(trace), Arc::clone(slices));
+    state.is_waiting = true;
+    let Some(matching) = tab.matches.all().map(|found| &found.events) else { return };
+    let has_come = state.longest_first.want((Same::of(slices), Same::of(matching)), jobs, |_| {
+        let (trace, slices, matching) = (Arc::clone(trace), Arc::clone(slices), Arc::clone(matching));
         move |_: &Task<_>| {
             let mut slices = Vec::clone(&slices);
+            slices.retain(|&id| summary::matches(&trace.timeline()[id], &matching));
             slices.sort_by_cached_key(|&id| Reverse(trace.timeline()[id].span.duration()));
             Ok(slices)
         }
@@ -170,7 +186,7 @@ fn settle_instances(tab: &mut Tab, slices: &Arc<Vec<SliceId>>, height: usize, jo
             Ok(visible.into_iter().map(payload).collect())
         }
     });
-    if has_come {
+    if has_come && tab.focus == Pane::Main {
         select_instance(tab);
     }
 }
@@ -241,7 +257,7 @@ pub(in crate::tui) fn render(tab: &Tab, canvas: &mut Canvas<'_>) {
     let (state, is_focused, setting) = (&tab.summary, tab.focus == Pane::Main, tab.setting());
     let heading = canvas.dotted(&[
         format!(
-            "Slices in {}",
+            "Slices that start in {}",
             tab.scope()
                 .filter(|_| setting.spans.is_some())
                 .map_or("the whole trace".to_owned(), |(name, _)| name)
@@ -258,7 +274,7 @@ pub(in crate::tui) fn render(tab: &Tab, canvas: &mut Canvas<'_>) {
         let reason = if state.is_waiting {
             working(tab.matches.progress())
         } else {
-            "No closed slice here matches.".to_owned()
+            tab.matches.objection().unwrap_or_else(|| "No closed slice here matches.".to_owned())
         };
         canvas.paragraph(area, &reason, canvas.theme.faint());
         return;

@@ -141,7 +141,15 @@ fn reach(tab: &mut Tab, lanes: &Lanes, goal: Goal) {
         tab.timeline.go_to(Row { process: place.process, lane: Some((place.track, place.lane)) });
         (tab.timeline.item, tab.timeline.anchor) = (Some(place.item), tab.trace.time(event));
         tab.selected_span().into_iter().for_each(|span| tab.viewport.reveal(span));
-    } else if goal == Goal::PickedProcess && !lanes.processes.is_empty() {
+    } else if goal == Goal::Selection {
+        // A sample or a scheduler record is not drawn, so this goes to its thread at that time.
+        let (thread, time) = (tab.trace.thread_of(event), tab.trace.time(event));
+        if let Some(process) = lanes.processes.iter().position(|it| it.process == tab.trace[thread].process) {
+            let track = lanes.processes[process].tracks.iter().position(|it| it.thread == Some(thread));
+            tab.timeline.go_to(Row { process, lane: track.map(|track| (track, 0)) });
+        }
+        (tab.timeline.item, tab.timeline.anchor) = (None, time);
+    } else if !lanes.processes.is_empty() {
         let process = lanes.processes.iter().position(|it| it.process == tab.process).unwrap_or(0);
         tab.timeline.go_to(Row { process, lane: Some((0, 0)) });
         let window = tab.viewport.window();
@@ -177,7 +185,8 @@ pub(in crate::tui) fn act(tab: &mut Tab, action: Action) -> Outcome {
             None => tab.focus = Pane::Detail,
         },
         (Action::NextSlice | Action::PreviousSlice | Action::Left | Action::Right, Some(lane)) => {
-            let Some(next) = neighbour(action, item, lane.len()) else {
+            let nearest = || Some(lane.nearest(&tab.trace, anchor));
+            let Some(next) = item.map_or_else(nearest, |_| neighbour(action, item, lane.len())) else {
                 return Outcome::notice("nothing more in this row");
             };
             if let Some(item) = select(tab, Some(next)) {

@@ -13,6 +13,7 @@ use super::canvas::{cells, inside, split_rows};
 use super::cursor::Cursor;
 use super::jobs::{Derived, Jobs, Same, Task};
 use super::layout::View;
+use super::panes::summary::Then;
 use super::slot::{Content, Slot};
 use super::tab::Tab;
 use super::viewport::Viewport;
@@ -200,7 +201,11 @@ pub(super) fn act(app: &mut App, action: Action) -> bool {
             _,
         ) => return false,
         (SwitchTheme | Palette | Help | Redraw | Suspend | Quit, _) => return false,
-        _ => {}
+        (Copy, _) => view.text_to_copy().into_iter().for_each(|text| app.copy(&text)),
+        _ => app.tell(format!(
+            "that is for one trace at a time; {} leaves this view",
+            app.settings.keys.name(Back)
+        )),
     }
     true
 }
@@ -218,7 +223,13 @@ fn open_cause(app: &mut App) {
         .any(|region| tab.launches.set[region.definition].name == change.name);
     tab.undo_from(|_| true);
     tab.summary.group_by = None;
-    tab.summary.wanted = slice.or_else(|| (!is_region).then(|| change.name.clone()));
+    tab.summary.wanted =
+        slice.or_else(|| (!is_region).then(|| change.name.clone())).map(|name| (name, Then::Drill));
     let then = if tab.summary.wanted.is_some() { View::Summary } else { View::Launch };
-    if is_region { tab.gantt.drill_into(change.name.clone(), then) } else { tab.show(then) }
+    if is_region {
+        tab.gantt.drill_into(change.name.clone(), then)
+    } else {
+        tab.show(then)
+    }
+    app.left_comparison = Some((app.current, view));
 }

@@ -4,7 +4,8 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 
 use super::{Focus, SideBySide};
-use crate::analysis::compare::{Change, Side};
+use crate::analysis::compare::{Cause, Change, Side};
+use crate::support::text::printable;
 use crate::support::units;
 use crate::trace::Nanos;
 use crate::tui::actions::Action;
@@ -18,6 +19,7 @@ const PREVIEW_ROWS: usize = 4;
 /// A row of either table.
 struct Row<'a> {
     name: &'a str,
+    has_gap: bool,
     /// Base, current and change.
     figures: [String; 3],
     delta: Nanos,
@@ -29,6 +31,15 @@ impl SideBySide {
         self.render_traces(slots, canvas);
         self.render_changes(slots, current, canvas);
         self.render_causes(canvas);
+    }
+
+    /// The selected change or cause, separated by tabs.
+    pub(super) fn text_to_copy(&self) -> Option<String> {
+        let cause = self.causes().nth(self.cause_cursor.row).filter(|_| self.focus == Focus::Causes);
+        let row = cause
+            .map(|(cause, is_provider)| row_of_cause(cause, is_provider))
+            .or(self.change().map(row_of))?;
+        Some(format!("{}\t{}", printable(row.name), row.figures.join("\t")))
     }
 
     fn render_traces(&self, slots: &[Slot], canvas: &mut Canvas<'_>) {
@@ -51,6 +62,9 @@ impl SideBySide {
             let gantt = self.lanes.get().and_then(|lanes| lanes.get(at));
             match (&slots[at].content, gantt.and_then(|gantt| Some((gantt, gantt.span()?)))) {
                 (Content::Ready(tab), Some((gantt, launch))) => {
+                    let has_warnings = !tab.trace.diagnostics().warnings().is_empty();
+                    let rest =
+                        canvas.text(rest, if has_warnings { "! " } else { "" }, canvas.theme.warning());
                     canvas.text(rest, &tab.trace[tab.process].label(), Style::new());
                     canvas.launch_lane(bar, scale, &gantt.rows, -launch.start);
                     canvas.figures(figures, launch.duration(), None);
@@ -83,7 +97,11 @@ impl SideBySide {
         } else {
             format!("From {} to {}", title(self.base), title(current))
         };
-        let caveat = if changes.is_empty() { "" } else { "one run a side: a small change may be noise" };
+        let caveat = match self.change() {
+            Some(change) if change.has_gap => "! overlaps lost events",
+            Some(_) => "one run a side: a small change may be noise",
+            None => "",
+        };
         let area = canvas.frame(
             self.areas[1],
             &heading,
@@ -98,6 +116,9 @@ impl SideBySide {
                     canvas.key(Action::Open)
                 ),
                 _ if current == self.base => "This is the base. Pick another trace by its number.".to_owned(),
+                _ if [self.base, current].iter().any(|&at| slots[at].tab().is_none()) => {
+                    "One of the two could not be opened.".to_owned()
+                }
                 _ => "These two have no phase and no slice to compare.".to_owned(),
             };
             canvas.paragraph(area, &reason, canvas.theme.faint());
@@ -127,19 +148,17 @@ impl SideBySide {
         let visible =
             self.causes().enumerate().filter(|(at, _)| self.cause_cursor.visible().contains(at)).take(most);
         let rows = visible.map(|(at, (cause, is_provider))| {
-            let figures = [
-                units::duration(cause.base),
-                units::duration(cause.candidate),
-                units::signed_duration(cause.delta),
-            ];
-            let remark = if is_provider { "provider" } else { "" }.to_owned();
-            (
-                is_focused && at == self.cause_cursor.row,
-                Row { name: &cause.name, figures, delta: cause.delta, remark },
-            )
+            (is_focused && at == self.cause_cursor.row, row_of_cause(cause, is_provider))
         });
         table(canvas, area, ("slice", ""), rows, is_focused);
     }
+}
+
+fn row_of_cause(cause: &Cause, is_provider: bool) -> Row<'_> {
+    let figures =
+        [units::duration(cause.base), units::duration(cause.candidate), units::signed_duration(cause.delta)];
+    let remark = if is_provider { "provider" } else { "" }.to_owned();
+    Row { name: &cause.name, has_gap: false, figures, delta: cause.delta, remark }
 }
 
 fn row_of(change: &Change) -> Row<'_> {
@@ -150,6 +169,7 @@ fn row_of(change: &Change) -> Row<'_> {
     let cause = change.causes.first().filter(|_| percent.is_some()).map_or("", |cause| &cause.name);
     Row {
         name: &change.name,
+        has_gap: change.has_gap,
         figures: [
             median(&change.base),
             median(&change.candidate),
@@ -169,6 +189,7 @@ fn table<'a>(
 ) {
     let put = |canvas: &mut Canvas<'_>, line: Rect, row: &Row<'_>, style: Style, change_style: Style| {
         let (name, mut rest) = split_columns(line, (area.width * 3 / 10).min(48));
+        let name = canvas.text(name, if row.has_gap { "! " } else { "" }, canvas.theme.warning());
         canvas.text(name, row.name, style);
         for (figure, style) in row.figures.iter().zip([style, style, change_style]) {
             let place;
@@ -178,7 +199,13 @@ fn table<'a>(
         canvas.text(split_columns(rest, 1).1, &row.remark, style);
     };
     let figures = ["base", "current", "change"].map(str::to_owned);
-    let heading = Row { name: captions.0, figures, delta: 0, remark: format!("{:6}{}", "", captions.1) };
+    let heading = Row {
+        name: captions.0,
+        has_gap: false,
+        figures,
+        delta: 0,
+        remark: format!("{:6}{}", "", captions.1),
+    };
     let faint = canvas.theme.faint();
     put(canvas, split_columns(line(area, 0), 1).1, &heading, faint, faint);
     for (n, (is_cursor, row)) in rows.enumerate() {

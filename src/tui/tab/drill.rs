@@ -100,7 +100,7 @@ impl Tab {
         let (name, scope) = match self.region() {
             Some((name, scope)) => (
                 format!("the marked part of {name}"),
-                Scope { spans: scope.spans.within(range).collect(), ..Scope::clone(scope) },
+                Scope { spans: Arc::new(scope.spans.within(range).collect()), ..Scope::clone(scope) },
             ),
             None => {
                 let scope = Scope::new(self.process, [range].into_iter().collect());
@@ -125,14 +125,16 @@ impl Tab {
     }
 
     pub(super) fn switch_only_process(&mut self) {
-        self.only_process = Some(self.only().is_none());
+        let only = self.only().is_none();
+        self.undo_steps_outside_the_launch();
+        self.only_process = Some(only);
     }
 
     /// What the region, the provider and the range leave: all that the summary is over.
     pub(in crate::tui) fn setting(&self) -> Narrowing {
         let has_spans = self.region().is_some() || matches!(self.mark, Mark::Range(_));
         Narrowing {
-            spans: self.scope().filter(|_| has_spans).map(|(_, scope)| Arc::new(scope.spans.clone())),
+            spans: self.scope().filter(|_| has_spans).map(|(_, scope)| Arc::clone(&scope.spans)),
             process: self.only(),
             provider: self.provider().map(|(provider, _)| provider),
             hidden_names: self.shares.hidden_names().clone(),

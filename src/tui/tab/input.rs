@@ -165,6 +165,9 @@ impl Tab {
             (Mark::None, Some(first)) => Mark::Started(first),
             (Mark::Started(first), Some(second)) => Mark::Range(first.hull(second)),
         };
+        if !matches!(self.mark, Mark::Started(_)) {
+            self.undo_steps_outside_the_launch();
+        }
         Outcome::Done
     }
 

@@ -76,6 +76,14 @@ impl Matches {
         self.found.get().filter(|_| !self.found.is_running())
     }
 
+    /// Why the query can match nothing in this trace, where that is known.
+    pub(in crate::tui) fn objection(&self) -> Option<String> {
+        let found = self.all().filter(|found| found.events.is_empty())?;
+        let notes =
+            || (!found.notes.is_empty()).then(|| format!("No event matches: {}.", found.notes.join("; ")));
+        found.error.as_ref().map(|error| format!("The query can't be run: {error}.")).or_else(notes)
+    }
+
     pub(in crate::tui) fn progress(&self) -> Option<&Progress> {
         self.found.progress()
     }

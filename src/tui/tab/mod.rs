@@ -115,6 +115,7 @@ impl Tab {
         gantt::fetch(self, jobs);
         if self.matches.settle(&self.trace, &self.launches, self.process, query, jobs)
             && self.view == View::Launch
+            && !matches!(self.focus, Pane::Events | Pane::Detail)
         {
             self.selection = Selection::Listed(EventId::new(0));
         }

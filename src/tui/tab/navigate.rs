@@ -1,7 +1,7 @@
 //! Jumps of the selection: to a match, a slice, a time, or the other end of a flow.
 
 use super::{Selection, Tab};
-use crate::trace::{EventId, Flow, FlowEnd, Nanos, SliceId, Span};
+use crate::trace::{EventId, EventSet, Flow, FlowEnd, Nanos, SliceId, Span};
 use crate::tui::layout::{Pane, View};
 use crate::tui::panes::Outcome;
 
@@ -21,9 +21,15 @@ impl Tab {
         }
     }
 
-    /// Selects the next listed event, or the one before, of which `suits` holds, going round at the ends.
+    /// What `n` and `.` go through: all that the timeline shows as matching, else the listed events.
+    fn candidates(&self) -> &EventSet {
+        let is_in_timeline = self.view == View::Timeline && self.focus == Pane::Main;
+        self.matches.so_far().filter(|_| is_in_timeline).map_or(self.events.listed(), |found| &found.events)
+    }
+
+    /// Selects the next candidate, or the one before, of which `suits` holds, going round at the ends.
     fn go_to_listed(&mut self, onward: bool, suits: impl Fn(&Self, EventId) -> bool) -> Option<Outcome> {
-        let (listed, (from, _)) = (self.events.listed(), self.selected()?);
+        let (listed, from) = (self.candidates(), self.selected().map_or(EventId::new(0), |(event, _)| event));
         let (len, first) = (listed.len(), listed.rank(from.index() + usize::from(onward)));
         let ranks = (0..len.min(SEARCH_LIMIT))
             .map(|step| if onward { first + step } else { first + 2 * len - 1 - step } % len);
@@ -52,11 +58,11 @@ impl Tab {
         let is_second_half = |tab: &Self, event| {
             let begin =
                 tab.trace.timeline_if_ready().and_then(|it| Some(it[it.slice_of(&tab.trace, event)?].begin));
-            begin.is_some_and(|begin| begin != event && tab.events.listed().contains(begin))
+            begin.is_some_and(|begin| begin != event && tab.candidates().contains(begin))
         };
         let by_slice = self.view == View::Timeline && self.focus == Pane::Main;
         let found = self.go_to_listed(onward, |tab, event| !(by_slice && is_second_half(tab, event)));
-        found.unwrap_or_else(|| Outcome::notice("nothing matches"))
+        found.unwrap_or_else(|| Outcome::notice("nothing here matches"))
     }
 
     pub(super) fn go_to_slice(&mut self, onward: bool) -> Outcome {

@@ -118,7 +118,7 @@ fn a_marked_range_is_measured_and_scopes_the_other_panes() {
     let all = explorer.listed();
     let marked =
         explorer.press("g j m j j m").shows("range 135.7 ms").shows("Providers in the marked range").listed();
-    explorer.press("u").shows("Slices in the marked range").lacks("ParseXaml");
+    explorer.press("u").shows("Slices that start in the marked range").lacks("ParseXaml");
     assert!(marked < all && explorer.press("m").listed() == all);
 }
 
@@ -134,6 +134,7 @@ fn three_keys_lead_from_two_traces_to_the_slice_that_got_slower() {
     let mut explorer = Explorer::open(&["fast.etl", "slow.etl"], SMALL);
     explorer.press("v").shows("▸XAML").press("enter").shows("▸ParseXaml");
     explorer.press("enter").shows("› XAML › ParseXaml").shows("instances of ParseXaml, longest first");
+    assert!(explorer.press("esc").shows("Why XAML changed").press("y").copied().starts_with("ParseXaml\t"));
 }
 
 #[test]

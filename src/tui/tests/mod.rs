@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod random_keys;
+mod regressions;
 mod screens;
 
 use std::path::PathBuf;
