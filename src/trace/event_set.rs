@@ -46,10 +46,6 @@ impl EventSet {
         )
     }
 
-    pub(crate) fn words(&self) -> &[u64] {
-        &self.words
-    }
-
     pub(crate) fn len(&self) -> usize {
         self.len
     }

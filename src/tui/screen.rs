@@ -16,7 +16,7 @@ use ratatui::widgets::{Clear, Widget};
 
 use super::actions::Action;
 use super::app::App;
-use super::canvas::{Canvas, Tone, cells, line, split_columns, split_rows, working, wrap};
+use super::canvas::{Canvas, cells, line, split_columns, split_rows, working, wrap};
 use super::layout::{Bands, Pane, View};
 use super::overlays;
 use super::painter::Frame;

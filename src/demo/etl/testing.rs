@@ -62,15 +62,6 @@ impl Record for Message<'_> {
     }
 }
 
-/// Bytes taken as they are, for a damaged record.
-pub(crate) struct Raw<'a>(pub(crate) &'a [u8]);
-
-impl Record for Raw<'_> {
-    fn encode(&self, _: Origin, out: Payload) -> Payload {
-        out.bytes(self.0)
-    }
-}
-
 /// The same file with every buffer but the first compressed.
 pub(crate) fn compress_buffers(file: &[u8]) -> Vec<u8> {
     let number = |bytes: &[u8], at: usize| u32::from_le_bytes(bytes[at..][..4].try_into().unwrap()) as usize;

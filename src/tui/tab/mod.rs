@@ -142,14 +142,11 @@ impl Tab {
             View::Timeline => timeline::render,
             View::Summary => summary::render,
         };
-        let panes: [(Pane, fn(&Self, &mut Canvas<'_>)); 5] = [
-            (Pane::Processes, processes::render),
-            (Pane::Main, main),
-            (Pane::Shares, shares::render),
-            (Pane::Events, events::render),
-            (Pane::Detail, detail::render),
-        ];
-        panes.into_iter().filter(|&(pane, _)| self.shows(pane)).for_each(|(_, render)| render(self, canvas));
+        let panes = [Pane::Processes, Pane::Main, Pane::Shares, Pane::Events, Pane::Detail];
+        let renderers = [processes::render, main, shares::render, events::render, detail::render];
+        for (_, render) in panes.into_iter().zip(renderers).filter(|&(pane, _)| self.shows(pane)) {
+            render(self, canvas);
+        }
     }
 
     pub(super) fn shows(&self, pane: Pane) -> bool {
