@@ -9,7 +9,7 @@ const ALLOWED: [(&str, &str); 13] = [
     ("formats", "trace"),
     ("query", "trace"),
     ("regions", "trace"),
-    ("record", "regions"),
+    ("record", "formats regions"),
     ("analysis", "trace query regions"),
     ("export", "trace regions analysis"),
     ("api", "trace formats query regions analysis"),

@@ -223,7 +223,7 @@ fn trace_text_stays_text() {
         }
     }
     assert!(
-        sandbox.ok("slices hostile.json --format csv").contains(r"'=cmd|<b>\x1b]0;x\x07\u{202e},'@c,'-p")
+        sandbox.ok("slices hostile.json --format csv").contains(r#""'=cmd|<b>\x1b]0;x\x07\u{202e}",'@c,'-p"#)
     );
     assert!(sandbox.ok("slices hostile.json --format markdown").contains(r"=cmd\|&lt;b&gt;"));
 }

@@ -12,6 +12,8 @@ use support::{PROGRAM, Ran, Sandbox};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const JSON: &str = r#"[{"ph":"X","name":"work","cat":"app","pid":1,"tid":1,"ts":0,"dur":5000}]"#;
+const TSDL: &str = "/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = le; };
+    event { name = tick; fields := struct { integer { size = 8; } count; }; };";
 
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = std::fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
@@ -28,6 +30,8 @@ fn commands(page: &str) -> Vec<String> {
 
 /// Makes up each input that a command names and that no earlier command wrote.
 fn provide_inputs(sandbox: &Sandbox, command: &str) {
+    sandbox.write("recording/kernel/metadata", TSDL);
+    sandbox.write("recording/kernel/stream", [7]);
     let names = Regex::new(r"[\w*./-]+\.(etl|json|log|xml|pftrace)\b").unwrap();
     for name in names.find_iter(command).map(|name| name.as_str().replace('*', "1")) {
         let content = match name.rsplit('.').next().unwrap() {

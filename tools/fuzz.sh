@@ -5,6 +5,7 @@
 #     tools/fuzz.sh [RUNS] [NAME]
 set -euo pipefail
 cd "$(dirname "$0")/.."
-cargo test --profile fuzz --lib --no-run
+test=(cargo test --lib --config profile.dev.package.tracewalk.opt-level=2)
+"${test[@]}" --no-run
 ulimit -v 4000000
-FUZZ_RUNS=${1:-1000000} cargo test --profile fuzz --lib -- "fuzz_${2:-}" --show-output
+FUZZ_RUNS=${1:-1000000} "${test[@]}" -- "fuzz_${2:-}" --show-output
