@@ -40,7 +40,7 @@ class Shot(NamedTuple):
 
 
 SHOTS = (
-    Shot("launch", ("--demo", "-q", QUERY), "\r\t" + "j" * 8),
+    Shot("launch", ("--demo", "-q", QUERY), "\r\t" + "j" * 9),
     Shot("timeline", ("--demo",), "ft"),
     Shot("side-by-side", FILES, "v", 120, 22),
     Shot("summary", FILES[1:], "\rubURI\r", 120, 22),
