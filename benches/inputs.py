@@ -83,3 +83,8 @@ def scaled_chrome(workspace: Workspace) -> Path:
 def scaled_perfetto(workspace: Workspace) -> Path:
     """Over 100 MB."""
     return scaled(workspace, "perfetto", workspace.find("corpus/perfetto/chromium-156.pftrace"), 22)
+
+
+def scaled_ctf(workspace: Workspace) -> Path:
+    """5 million events of the Linux scheduler."""
+    return scaled(workspace, "ctf", workspace.find("corpus/ctf/lttng-kernel-sched"), 407)

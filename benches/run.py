@@ -27,6 +27,7 @@ CASES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
     "jsonl": readers.jsonl,
     "chrome": readers.chrome,
     "perfetto": readers.perfetto,
+    "ctf": readers.ctf,
     "threads": readers.same_on_any_threads,
     "open": explorer.first_frame,
     "demo": explorer.demo,

@@ -86,36 +86,39 @@ def demo(workspace: Workspace) -> Iterator[Row]:
     yield Row("`--demo` to its first Gantt", time, "", time, "under 50 ms", seconds < 0.05)
 
 
-def latency(explorer: Explorer, view: View) -> tuple[float, float]:
-    """Seconds to enter the view, and the 99th percentile from a key to the last frame it causes."""
-    entering = enter(explorer, view)
-    keys = random.Random(view.name).choices(view.keys, k=KEYS_A_VIEW)
-    seconds = sorted(frames[-1].seconds for key in keys if (frames := explorer.press(key)))
+def percentile_99(seconds: list[float]) -> float:
     if not seconds:
-        raise Failed(f"no key changed the {view.name} view")
-    return entering, seconds[math.ceil(len(seconds) * 0.99) - 1]
+        raise Failed("no key changed the screen")
+    return sorted(seconds)[math.ceil(len(seconds) * 0.99) - 1]
 
 
-def latencies(workspace: Workspace, trace: Path) -> dict[str, tuple[float, float]]:
-    warm(workspace, trace)
-    with explore(workspace, trace) as explorer:
-        found = {view.name: latency(explorer, view) for view in VIEWS}
-    with explore(workspace, trace, trace) as explorer:
-        return {**found, SIDE_BY_SIDE.name: latency(explorer, SIDE_BY_SIDE)}
+def latency_row(view: View, small: Explorer, large: Explorer) -> Row:
+    """From a key to the last frame that it causes. Both explorers get each key in turn."""
+    enter(small, view)
+    entering = enter(large, view)
+    seconds: dict[Explorer, list[float]] = {small: [], large: []}
+    for key in random.Random(view.name).choices(view.keys, k=KEYS_A_VIEW):
+        for explorer, so_far in seconds.items():
+            so_far += [frame.seconds for frame in explorer.press(key)[-1:]]
+    on_small, on_large = map(percentile_99, seconds.values())
+    return Row(
+        f"key to frame, 99th percentile, {view.name}, big 10M",
+        f"{duration(on_large)} (opens in {duration(entering)})",
+        f"big 1M {duration(on_small)}",
+        f"{on_large / on_small:.3g} times",
+        "16 ms; at most 1.5",
+        on_large <= 0.016 and on_large / on_small <= 1.5,
+    )
 
 
 def keys(workspace: Workspace) -> Iterator[Row]:
-    small, large = (latencies(workspace, inputs.big(workspace, millions)) for millions in (1, 10))
-    for name, (entering, slow) in large.items():
-        ratio = slow / small[name][1]
-        yield Row(
-            f"key to frame, 99th percentile, {name}, big 10M",
-            f"{duration(slow)} (opens in {duration(entering)})",
-            f"big 1M {duration(small[name][1])}",
-            f"{ratio:.3g} times",
-            "16 ms; at most 1.5",
-            slow <= 0.016 and ratio <= 1.5,
-        )
+    one, ten = inputs.big(workspace, 1), inputs.big(workspace, 10)
+    warm(workspace, one, ten)
+    with explore(workspace, one) as small, explore(workspace, ten) as large:
+        for view in VIEWS:
+            yield latency_row(view, small, large)
+    with explore(workspace, one, one) as small, explore(workspace, ten, ten) as large:
+        yield latency_row(SIDE_BY_SIDE, small, large)
 
 
 def traffic(workspace: Workspace) -> Iterator[Row]:

@@ -71,6 +71,12 @@ def perfetto(workspace: Workspace) -> Iterator[Row]:
     yield versus(describe(workspace, trace, "Perfetto"), *timings, 3)
 
 
+def ctf(workspace: Workspace) -> Iterator[Row]:
+    trace = inputs.scaled_ctf(workspace)
+    timings = race(workspace, trace, {"`babeltrace2 -o dummy`": peers.babeltrace(trace)})
+    yield versus(describe(workspace, trace, "CTF"), *timings, 5)
+
+
 def digest(workspace: Workspace, arguments: Command, threads: int) -> bytes:
     """Of the results and the warnings together."""
     command: Command = [workspace.tracewalk, *arguments, "--format", "jsonl"]
