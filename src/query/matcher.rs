@@ -5,15 +5,15 @@
 
 use std::cmp::Ordering;
 
-use memchr::memmem::Finder;
 use regex::{Regex, RegexBuilder};
 use uuid::Uuid;
 
+use super::needle::Needle;
 use super::number::Number;
 use super::vocabulary::Operator;
 use crate::support::text::printable;
 use crate::support::units;
-use crate::trace::Value;
+use crate::trace::{Fields, Value};
 
 /// Of the compiled form. `\w{50}` takes 2.5 MB.
 const MAX_REGEX_BYTES: usize = 10_000_000;
@@ -63,7 +63,7 @@ enum Pattern {
     Whole(String),
     /// Equal with or without braces.
     Guid(Uuid),
-    Part(Box<Finder<'static>>),
+    Part(Box<Needle>),
     Start(String),
     End(String),
     Regex(Regex),
@@ -86,7 +86,7 @@ impl Matcher {
             Operator::Equals | Operator::NotEquals => {
                 parse_guid(text).map_or(Pattern::Whole(folded), Pattern::Guid)
             }
-            Operator::Contains => Pattern::Part(Box::new(Finder::new(&folded).into_owned())),
+            Operator::Contains => Pattern::Part(Box::new(Needle::new(&folded))),
             Operator::StartsWith => Pattern::Start(folded),
             Operator::EndsWith => Pattern::End(folded),
             Operator::Matches => Pattern::Regex(compile(text)?),
@@ -104,11 +104,20 @@ impl Matcher {
         match &self.pattern {
             Pattern::Whole(whole) => folded == whole,
             Pattern::Guid(guid) => parse_guid(folded) == Some(*guid),
-            Pattern::Part(finder) => finder.find(folded.as_bytes()).is_some(),
+            Pattern::Part(needle) => needle.is_in(folded),
             Pattern::Start(start) => folded.starts_with(start),
             Pattern::End(end) => folded.ends_with(end),
             Pattern::Regex(regex) => regex.is_match(folded),
             Pattern::None => false,
+        }
+    }
+
+    /// What `accepts_text` would say of a payload's text, if that can be told without writing it.
+    #[inline]
+    pub(super) fn foresee(&self, payload: &Fields, buffer: &mut Folded) -> Option<bool> {
+        match &self.pattern {
+            Pattern::Part(needle) => needle.is_in_payload(payload, buffer),
+            _ => None,
         }
     }
 

@@ -10,6 +10,7 @@ mod facet;
 mod groups;
 mod matcher;
 mod mistakes;
+mod needle;
 mod notes;
 mod number;
 mod parse;

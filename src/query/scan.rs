@@ -209,6 +209,9 @@ impl<'a> Payloads<'a> {
             let accepted = self.fields.get(path).map(|value| matcher.accepts_value(value, &mut self.value));
             return condition.verdict(accepted);
         }
+        if let Some(accepted) = matcher.foresee(&self.fields, &mut self.value) {
+            return condition.verdict(Some(accepted));
+        }
         if self.text_of.replace(event) != Some(event) {
             self.text.fill(|text| self.fields.write_text(text));
         }

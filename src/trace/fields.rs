@@ -116,6 +116,23 @@ impl Fields {
         self.iter().write_text(out);
     }
 
+    /// Every name, text and label at any depth, each followed by a comma. Unlike `write_text`, it costs
+    /// nothing.
+    pub(crate) fn wording(&self) -> &str {
+        &self.text
+    }
+
+    /// All that `wording` leaves out, at any depth: numbers, bytes, booleans and nulls.
+    #[inline]
+    pub(crate) fn figures(&self) -> impl Iterator<Item = Value<'_>> {
+        self.nodes.iter().filter_map(|node| match &node.value {
+            Stored::Scalar(value) => Some(*value),
+            Stored::Bytes(at) => Some(Value::Bytes(slice(self.bytes.as_slice(), at))),
+            Stored::Labelled(number, _) => Some(Value::Labelled(*number, "")),
+            Stored::Text(_) | Stored::List { .. } | Stored::Struct { .. } => None,
+        })
+    }
+
     pub(crate) fn to_text(&self) -> String {
         let mut text = String::new();
         self.write_text(&mut text);
@@ -168,7 +185,9 @@ impl Fields {
     fn write(&mut self, write: impl FnOnce(&mut String)) -> Range<u32> {
         let start = self.text.len() as u32;
         write(&mut self.text);
-        start..self.text.len() as u32
+        let end = self.text.len() as u32;
+        self.text.push(',');
+        start..end
     }
 }
 
