@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::EventId;
 
-const WORDS_A_BLOCK: usize = 16;
+const WORDS_A_BLOCK: usize = 4;
 
 /// Grows from the front, so the rows of a slow filter can be shown as they are found.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -5,7 +5,9 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use super::{Binding, Counter, Slice, SliceName, Timeline, Track, flows, nesting};
-use crate::trace::{EventId, NameId, Nanos, NestId, ProcessId, SliceId, Span, ThreadId, Trace, TrackId};
+use crate::trace::{
+    EventId, EventSet, NameId, Nanos, NestId, ProcessId, SliceId, Span, ThreadId, Trace, TrackId,
+};
 
 /// What becomes of a begin that nothing ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -155,7 +157,7 @@ impl<'a> TimelineBuilder<'a> {
         sort_outer_first(&mut timeline.slices);
         nesting::nest(&mut timeline.slices, timeline.track_of_nest.len(), unclosed, trace.diagnostics());
         timeline.begins = timeline.slices.iter().map(|slice| slice.begin).collect();
-        timeline.by_end = in_order_of_end(&timeline.slices);
+        (timeline.ends, timeline.by_end) = in_order_of_end(&timeline.slices);
         timeline.placed_instants.sort_unstable();
         for counter in &mut timeline.counters {
             counter.samples.sort_by_key(|&(event, _)| event);
@@ -174,12 +176,15 @@ fn sort_outer_first(slices: &mut [Slice]) {
     }
 }
 
-fn in_order_of_end(slices: &[Slice]) -> Vec<SliceId> {
-    let closed = slices.iter().enumerate().filter_map(|(at, slice)| {
-        let end = slice.end.filter(|&end| end != slice.begin)?;
-        Some((end.index() as u64) << 32 | at as u64)
-    });
-    let mut keys: Vec<u64> = closed.collect();
-    keys.sort_unstable();
-    keys.iter().map(|&key| SliceId::new(key as u32 as usize)).collect()
+/// The events that close a slice which another began, and for each in turn that slice.
+fn in_order_of_end(slices: &[Slice]) -> (EventSet, Vec<SliceId>) {
+    let end_of = |slice: &Slice| slice.end.filter(|&end| end != slice.begin);
+    let ends: EventSet = slices.iter().filter_map(end_of).collect();
+    let mut by_end = vec![SliceId::new(0); ends.len()];
+    for (at, slice) in slices.iter().enumerate() {
+        if let Some(end) = end_of(slice) {
+            by_end[ends.rank(end.index())] = SliceId::new(at);
+        }
+    }
+    (ends, by_end)
 }

@@ -72,7 +72,8 @@ pub(crate) struct Timeline {
     slices: Vec<Slice>,
     /// The events that start a slice.
     begins: EventSet,
-    /// Slices that a second event closed, in the order of those events.
+    /// The second events of slices that have two, and those slices in the same order.
+    ends: EventSet,
     by_end: Vec<SliceId>,
     names: Vec<SliceName>,
     /// The threads come first, each under its own index.
@@ -129,8 +130,7 @@ impl Timeline {
     /// The slice that an event starts, else the one that it ends.
     pub(crate) fn slice_of(&self, trace: &Trace, event: EventId) -> Option<SliceId> {
         if !self.begins.contains(event) {
-            let at = self.by_end.binary_search_by_key(&Some(event), |&id| self[id].end).ok()?;
-            return Some(self.by_end[at]);
+            return self.ends.contains(event).then(|| self.by_end[self.ends.rank(event.index())]);
         }
         let mut starting = self.starting_in(Span::at(trace.time(event)));
         // Slices that start together are mostly in the order of their events.
