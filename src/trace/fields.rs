@@ -47,7 +47,8 @@ impl Fields {
     }
 
     /// Adds a field to the innermost open list or struct. Items of a list have the name "".
-    #[inline]
+    // Callers know the value's type, so inlining removes the match.
+    #[inline(always)]
     pub(crate) fn push(&mut self, name: &str, value: Value<'_>) {
         let stored = match value {
             Value::Null => Stored::Scalar(Value::Null),
@@ -175,9 +176,9 @@ impl Fields {
         self.close();
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, name: &str, value: Stored) {
-        let name = self.write(|arena| arena.push_str(name));
+        let name = if name.is_empty() { 0..0 } else { self.write(|arena| arena.push_str(name)) };
         self.nodes.push(Node { name, value });
     }
 

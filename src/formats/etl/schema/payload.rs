@@ -102,7 +102,7 @@ impl<'a> Reading<'a> {
         whole
     }
 
-    #[inline]
+    #[inline(always)]
     fn item(&mut self, name: &str, property: &Property) -> Option<()> {
         self.values_left = self.values_left.checked_sub(1)?;
         let (stored, style, map) = match &property.shape {
@@ -125,7 +125,7 @@ impl<'a> Reading<'a> {
         Some(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn integer(&mut self, name: &str, integer: Integer, map: Option<&ValueMap>) {
         let Integer { bits, size, stored, style } = integer;
         let unused = 64 - 8 * size as u32;
