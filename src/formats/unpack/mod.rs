@@ -13,7 +13,7 @@ use super::{Input, LoadError, detect};
 use crate::support::progress::Progress;
 use crate::support::units;
 
-const MAX_IN_MEMORY: usize = 32 << 20;
+const MAX_IN_MEMORY: usize = 64 << 20;
 const MAX_LAYERS: usize = 3;
 /// Traces that are mostly padding reach about 1,000 times, which is as far as gzip can go.
 const MAX_EXPANSION: u64 = 2_000;
