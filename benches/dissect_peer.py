@@ -1,4 +1,4 @@
-"""dissect_peer.py read|decode FILE: go through an ETL file with dissect.etl, and print counts."""
+"""dissect_peer.py read|decode FILE: go through an ETL file with dissect.etl."""
 
 import sys
 from pathlib import Path
@@ -7,16 +7,11 @@ from dissect.etl import ETL
 
 
 def main(work: str, path: str) -> None:
-    records = refused = 0
     with Path(path).open("rb") as file:
         for record in ETL(file):
-            records += 1
             if work == "decode":
-                try:
-                    record.event.event_values()
-                except Exception:  # noqa: BLE001 - it raises many kinds on real payloads
-                    refused += 1
-    print(f"{records} records, {refused} refused")
+                # The property parses the payload.
+                _ = record.event
 
 
 if __name__ == "__main__":

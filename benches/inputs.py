@@ -51,9 +51,7 @@ def unpacked(workspace: Workspace, name: str) -> Path:
     def make(out: Path) -> None:
         path = packed(workspace, name)
         with (
-            gzip.open(path)
-            if path.suffix == ".gz"
-            else zipfile.ZipFile(path).open(inner) as source,
+            gzip.open(path) if path.suffix == ".gz" else zipfile.ZipFile(path).open(inner) as source,
             out.open("wb") as file,
         ):
             shutil.copyfileobj(source, file)
@@ -61,9 +59,7 @@ def unpacked(workspace: Workspace, name: str) -> Path:
     return workspace.cached(inner, make)
 
 
-def scaled(
-    workspace: Workspace, kind: str, source: Path, copies: int, python: Command | None = None
-) -> Path:
+def scaled(workspace: Workspace, kind: str, source: Path, copies: int, python: Command | None = None) -> Path:
     # In a process of its own, or its memory would count towards every later command's peak.
     script: Command = [*(python or [sys.executable]), "-m", f"scale.{kind}", source, str(copies)]
     return workspace.cached(f"real{copies}x.{kind}", lambda out: run(*script, out))

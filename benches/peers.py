@@ -39,9 +39,13 @@ def dissect(workspace: Workspace, work: str, trace: Path) -> Command:
 
 
 def duckdb(workspace: Workspace, trace: Path) -> Command:
-    script = (
-        "import duckdb, sys; duckdb.execute('create table t as from read_json(?)', sys.argv[1:])"
+    # Left to guess the columns from a sample, it fails on the first key that the sample lacks.
+    columns = (
+        "name: 'text', cat: 'text', ph: 'text', id: 'text', args: 'json', "
+        "ts: 'double', dur: 'double', pid: 'bigint', tid: 'bigint'"
     )
+    query = f"create table t as from read_json(?, columns={{{columns}}})"
+    script = f"import duckdb, sys; duckdb.execute({query!r}, sys.argv[1:])"
     return [*python_with(workspace, DUCKDB), "-c", script, trace]
 
 

@@ -124,15 +124,11 @@ def status_fields(task: Path) -> list[str]:
 
 
 @contextmanager
-def explore(
-    workspace: Workspace, *arguments: str | Path, size: tuple[int, int] = (160, 48)
-) -> Iterator[Explorer]:
+def explore(workspace: Workspace, *arguments: str | Path, size: tuple[int, int] = (160, 48)) -> Iterator[Explorer]:
     width, height = size
     ours, theirs = os.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", height, width, 0, 0))
-    environment = workspace.environment(
-        TERM="xterm-256color", COLORTERM="truecolor", LC_ALL="C.UTF-8", NO_COLOR=""
-    )
+    environment = workspace.environment(TERM="xterm-256color", COLORTERM="truecolor", LC_ALL="C.UTF-8", NO_COLOR="")
     command: Command = [workspace.tracewalk, *arguments]
     start = time.perf_counter()
     child = subprocess.Popen(

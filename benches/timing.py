@@ -63,15 +63,12 @@ def in_turn(workspace: Workspace, *commands: Command) -> list[Timing]:
             if sum(timing.seconds for timing in so_far) < ENOUGH_SECONDS:
                 so_far.append(once(workspace, command))
     return [
-        Timing(median(run.seconds for run in runs), int(median(run.peak_bytes for run in runs)))
-        for runs in timings
+        Timing(median(run.seconds for run in runs), int(median(run.peak_bytes for run in runs))) for runs in timings
     ]
 
 
 def output(workspace: Workspace, command: Command) -> str:
-    return subprocess.check_output(
-        command, stderr=subprocess.DEVNULL, env=workspace.environment(), text=True
-    )
+    return subprocess.check_output(command, stderr=subprocess.DEVNULL, env=workspace.environment(), text=True)
 
 
 def count_events(workspace: Workspace, trace: Path) -> int:

@@ -39,9 +39,7 @@ def measure(workspace: Workspace, trace: Path, queries: list[str]) -> tuple[floa
     results, cats = [], []
     with explore(workspace, trace) as explorer:
         for query in queries:
-            count = output(
-                workspace, [workspace.tracewalk, "events", trace, "-q", query, "--count"]
-            )
+            count = output(workspace, [workspace.tracewalk, "events", trace, "-q", query, "--count"])
             all_found = f" {int(count):,} match"
             firsts, wholes = [], []
             for _ in range(workspace.runs):
@@ -65,6 +63,4 @@ def on_payloads(workspace: Workspace) -> Iterator[Row]:
     for name, trace in traces(workspace):
         first, whole, plain = measure(workspace, trace, [ON_PAYLOADS])
         ours = f"{duration(whole)}; first rows {duration(first)}"
-        yield at_most(
-            f"`{ON_PAYLOADS}`, {name}", ours, f"`cat` {duration(plain)}", whole / plain, 15
-        )
+        yield at_most(f"`{ON_PAYLOADS}`, {name}", ours, f"`cat` {duration(plain)}", whole / plain, 15)

@@ -21,9 +21,7 @@ def versus(work: str, ours: Timing, others: dict[str, Timing], least: float) -> 
     return at_least(work, str(ours), against, fastest / ours.seconds, least)
 
 
-def race(
-    workspace: Workspace, trace: Path, others: dict[str, Command]
-) -> tuple[Timing, dict[str, Timing]]:
+def race(workspace: Workspace, trace: Path, others: dict[str, Command]) -> tuple[Timing, dict[str, Timing]]:
     warm(workspace, trace)
     ours, *theirs = in_turn(workspace, [workspace.tracewalk, "info", trace], *others.values())
     return ours, dict(zip(others, theirs, strict=True))
@@ -82,9 +80,7 @@ def digest(workspace: Workspace, arguments: Command, threads: int) -> bytes:
     command: Command = [workspace.tracewalk, *arguments, "--format", "jsonl"]
     environment = workspace.environment(RAYON_NUM_THREADS=str(threads))
     hasher = hashlib.sha256()
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=environment
-    ) as child:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=environment) as child:
         while child.stdout and (block := child.stdout.read(1 << 20)):
             hasher.update(block)
     if child.returncode != 0:

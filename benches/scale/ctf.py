@@ -37,11 +37,7 @@ def times(packet: bytes) -> tuple[int, int]:
 def full_times(packet: bytes) -> list[int]:
     """The offsets of all 64-bit values that lie in the packet's time range."""
     begin, end = times(packet)
-    return [
-        at
-        for at in range(CONTEXT_AT, len(packet) - 7)
-        if begin <= TIME.unpack_from(packet, at)[0] <= end
-    ]
+    return [at for at in range(CONTEXT_AT, len(packet) - 7) if begin <= TIME.unpack_from(packet, at)[0] <= end]
 
 
 def repeat(source: Path, copies: int, target: Path) -> None:
@@ -62,9 +58,7 @@ def repeat(source: Path, copies: int, target: Path) -> None:
                 moved = bytearray(packet)
                 for at in places:
                     TIME.pack_into(moved, at, TIME.unpack_from(packet, at)[0] + copy * period)
-                CONTEXT.pack_into(
-                    moved, CONTEXT_AT, *CONTEXT.unpack_from(moved, CONTEXT_AT)[:4], number
-                )
+                CONTEXT.pack_into(moved, CONTEXT_AT, *CONTEXT.unpack_from(moved, CONTEXT_AT)[:4], number)
                 out.write(moved)
 
 

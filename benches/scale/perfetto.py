@@ -57,8 +57,7 @@ def encode(tag: int, value: int | bytes) -> bytes:
 
 def added(fields: list[Field], amounts: dict[int, int]) -> bytes:
     return b"".join(
-        encode(tag, value + amounts.get(tag, 0) if isinstance(value, int) else value)
-        for tag, value in fields
+        encode(tag, value + amounts.get(tag, 0) if isinstance(value, int) else value) for tag, value in fields
     )
 
 
