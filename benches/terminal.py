@@ -43,6 +43,8 @@ class Screen:
                 leaves, enters = (self.top, self.bottom)[:: 1 if feed == "\n" else -1]
                 del self.lines[leaves]
                 self.lines.insert(enters, "")
+            elif command == "C":
+                self.x += int(arguments or 1)
             elif command == "J":
                 self.lines = [""] * len(self.lines)
             elif command in "Hr":

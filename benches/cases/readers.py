@@ -32,22 +32,23 @@ def describe(workspace: Workspace, trace: Path, name: str) -> str:
     return f"`info`, {name}, {megabytes(size)}, {count_events(workspace, trace) / 1e6:.1f}M events"
 
 
+def versus_dissect(workspace: Workspace, name: str, verb: list[str], work: str) -> Iterator[Row]:
+    """dissect.etl opens no archive, so it always has the unpacked file."""
+    traces = [inputs.unpacked(workspace, name), inputs.packed(workspace, name)]
+    warm(workspace, *traces)
+    commands: list[Command] = [[workspace.tracewalk, *verb, trace] for trace in traces]
+    theirs, *ours = in_turn(workspace, peers.dissect(workspace, work, traces[0]), *commands)
+    for trace, timing in zip(traces, ours, strict=True):
+        yield versus(f"`{' '.join(verb)}`, {trace.name}", timing, {f"dissect.etl ({work})": theirs}, 100)
+
+
 def etl(workspace: Workspace) -> Iterator[Row]:
-    """tracewalk has to unpack the file too; dissect.etl is given it unpacked."""
     for name in (inputs.DOTNET, inputs.TRACELOGGING):
-        others = {"dissect.etl": peers.dissect(workspace, "read", inputs.unpacked(workspace, name))}
-        timings = race(workspace, inputs.packed(workspace, name), others)
-        yield versus(f"`info`, {name}", *timings, 100)
+        yield from versus_dissect(workspace, name, ["info"], "read")
 
 
 def jsonl(workspace: Workspace) -> Iterator[Row]:
-    name = inputs.DOTNET
-    ours, theirs = in_turn(
-        workspace,
-        [workspace.tracewalk, "events", inputs.packed(workspace, name), "--format", "jsonl"],
-        peers.dissect(workspace, "decode", inputs.unpacked(workspace, name)),
-    )
-    yield versus(f"`events --format jsonl`, {name}", ours, {"dissect.etl decoding": theirs}, 100)
+    return versus_dissect(workspace, inputs.DOTNET, ["events", "--format", "jsonl"], "decode")
 
 
 def chrome(workspace: Workspace) -> Iterator[Row]:
