@@ -3,10 +3,13 @@
 //! A stack-walk record names its event by time and thread, and can come much later. With stack caching
 //! it holds only a key, which is defined when it leaves the cache and may then be used again.
 
+use std::convert::Infallible;
+
 use super::bytes::{Cursor, i64_at, u32_at};
 use super::record::{NO_ID, Record, item};
 use super::schema::Purpose;
 use super::source::{EtlSource, Records};
+use crate::support::parallel;
 use crate::trace::{EventId, Nanos, OsId, ProcessId, Trace};
 
 /// The event's time, its pid and its tid come before the addresses or the key.
@@ -14,6 +17,7 @@ const WALK_HEADER_LEN: usize = 16;
 /// One event has up to three records; this bounds the cost where very many events share one time.
 const MAX_PARTS: usize = 8;
 const MAX_WALKS_AT_ONE_TIME: usize = 1024;
+const RECORDS_A_BATCH: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Walk {
@@ -22,6 +26,7 @@ struct Walk {
     record: EventId,
 }
 
+#[derive(Default)]
 pub(super) struct Stacks {
     /// In order of the time of the events that they belong to.
     walks: Vec<Walk>,
@@ -30,10 +35,29 @@ pub(super) struct Stacks {
 }
 
 impl Stacks {
+    /// On all cores, since every other decoder waits for it.
     pub(super) fn gather(source: &EtlSource, trace: &Trace) -> Self {
+        let mut all = Self::default();
+        let mut events = source.events_for(trace, Purpose::is_stack);
+        let next_batch = || Some(events.by_ref().take(RECORDS_A_BATCH).collect::<Vec<_>>());
+        let Ok(()) = parallel::in_order(
+            std::iter::from_fn(next_batch).take_while(|batch| !batch.is_empty()),
+            || source.records(trace),
+            |records, batch| Self::read(source, records, &batch),
+            |_, part| {
+                all.walks.extend(part.walks);
+                all.keys.extend(part.keys);
+                Ok::<(), Infallible>(())
+            },
+        );
+        all.walks.sort_unstable();
+        all.keys.sort_unstable();
+        all
+    }
+
+    fn read(source: &EtlSource, records: &mut Records<'_>, events: &[(EventId, Purpose)]) -> Self {
         let (mut walks, mut keys) = (Vec::new(), Vec::new());
-        let mut records = source.records(trace);
-        for (event, purpose) in source.events_for(trace, Purpose::is_stack) {
+        for &(event, purpose) in events {
             let Some(record) = records.get(event) else { continue };
             if purpose == Purpose::StackKey {
                 keys.extend(pointers(&record, 0).next().map(|key| (key, event)));
@@ -41,8 +65,6 @@ impl Stacks {
                 walks.push(Walk { time: source.clock.nanos(ticks), tid, record: event });
             }
         }
-        walks.sort_unstable();
-        keys.sort_unstable();
         Self { walks, keys }
     }
 
