@@ -141,7 +141,8 @@ impl Fields {
     }
 
     /// The field at `index`, and the index of its next sibling.
-    #[inline]
+    // Inlined, a search by name never builds the values that it passes.
+    #[inline(always)]
     pub(super) fn field_at(&self, index: usize) -> (Field<'_>, usize) {
         let node = &self.nodes[index];
         let members = |end: u32| {

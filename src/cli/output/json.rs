@@ -27,6 +27,18 @@ fn write(value: &(impl Serialize + ?Sized), out: &mut Vec<u8>) {
     let _ = value.serialize(&mut Serializer::with_formatter(out, Inert));
 }
 
+/// Nearly all text needs no escape, which one pass without branches can tell.
+fn write_text(text: &str, out: &mut Vec<u8>) {
+    let is_plain = |byte: u8| matches!(byte, b' '..=b'~') & (byte != b'"') & (byte != b'\\');
+    if text.bytes().fold(true, |all, byte| all & is_plain(byte)) {
+        out.push(b'"');
+        out.extend_from_slice(text.as_bytes());
+        out.push(b'"');
+    } else {
+        write(text, out);
+    }
+}
+
 pub(super) fn to_string(cell: &Cell<'_>) -> String {
     let mut bytes = Vec::new();
     write(cell, &mut bytes);
@@ -39,13 +51,18 @@ pub(super) fn write_row<'a>(cells: impl Iterator<Item = (&'static str, &'a Cell<
         if let Cell::Spread(fields) = cell {
             for field in fields.iter() {
                 out.push(b',');
-                write(field.name, out);
+                write_text(field.name, out);
                 out.push(b':');
                 write(&field.value, out);
             }
         } else {
-            [",\"", key, "\":"].iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
-            write(cell, out);
+            out.extend_from_slice(b",\"");
+            out.extend_from_slice(key.as_bytes());
+            out.extend_from_slice(b"\":");
+            match cell {
+                Cell::Text(text) => write_text(text, out),
+                _ => write(cell, out),
+            }
         }
     }
     out[start] = b'{';
@@ -59,5 +76,14 @@ mod tests {
     #[test]
     fn no_character_acts_on_a_terminal() {
         assert_eq!(to_string(&"\x1b\u{9b}\u{202e}é".into()), r#""\u001b\u009b\u202eé""#);
+    }
+
+    #[test]
+    fn a_row_escapes_every_character_as_a_single_value_does() {
+        for character in ('\0'..='\u{ff}').chain(['\u{202e}']) {
+            let (cell, mut row) = (Cell::from(format!("a{character}")), Vec::new());
+            write_row([("key", &cell)].into_iter(), &mut row);
+            assert_eq!(row, format!("{{\"key\":{}}}\n", to_string(&cell)).as_bytes());
+        }
     }
 }
