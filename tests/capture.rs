@@ -1,22 +1,20 @@
 //! `profile`, `record`, `completions` and `man`, through the real program.
 #![cfg(test)]
 
+mod support;
+
 use std::collections::BTreeMap;
 use std::process::Output;
 
 use quick_xml::XmlVersion;
 use quick_xml::events::Event;
+use support::Sandbox;
 
 const KERNEL_PROCESS: &str = "22fb2cd6-0e7b-422b-a0c7-2fad1fd0e716";
 const DOT_NET: &str = "e13c0d23-ccbc-4e12-931b-d9cc2eee27e4";
 
 fn tracewalk(arguments: &[&str]) -> Output {
-    let home = tempfile::tempdir().unwrap();
-    assert_cmd::cargo::cargo_bin_cmd!("tracewalk")
-        .args(arguments)
-        .env("TRACEWALK_HOME", home.path())
-        .output()
-        .unwrap()
+    Sandbox::new().command("").args(arguments).output().unwrap()
 }
 
 fn printed(arguments: &[&str]) -> String {

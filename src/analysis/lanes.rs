@@ -144,6 +144,26 @@ impl Lane {
     }
 }
 
+/// The order of a process's tracks.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Thread { asked_for: i64, is_not_main: bool, busiest: Reverse<u64> },
+    Named,
+    Counter,
+}
+
+impl Rank {
+    fn of_thread(trace: &Trace, id: ThreadId) -> Self {
+        let thread = &trace[id];
+        let is_not_main = thread.tid != trace[thread.process].pid;
+        Self::Thread {
+            asked_for: thread.sort_index,
+            is_not_main,
+            busiest: Reverse(trace.events_of_thread(id)),
+        }
+    }
+}
+
 /// Where an item is, as indexes from the process down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Place {
@@ -157,7 +177,7 @@ impl Lanes {
     pub(crate) fn new(trace: &Trace, progress: &Progress) -> Result<Self, Cancelled> {
         let timeline = trace.timeline();
         let (slices, instants) = by_track(trace, timeline);
-        let mut tracks: Vec<(ProcessId, (u8, i64), TrackLanes)> = Vec::new();
+        let mut tracks: Vec<(ProcessId, Rank, TrackLanes)> = Vec::new();
         for ((track, slices), instants) in timeline.tracks().iter().zip(slices).zip(instants) {
             progress.check()?;
             let slices =
@@ -168,9 +188,9 @@ impl Lanes {
             if !lanes.is_empty() {
                 let (process, rank, label) = match track {
                     Track::Thread(thread) => {
-                        (trace[*thread].process, (0, trace[*thread].sort_index), trace[*thread].label())
+                        (trace[*thread].process, Rank::of_thread(trace, *thread), trace[*thread].label())
                     }
-                    Track::Named(process, name) => (*process, (1, 0), name.to_string()),
+                    Track::Named(process, name) => (*process, Rank::Named, name.to_string()),
                 };
                 let thread = if let Track::Thread(thread) = track { Some(*thread) } else { None };
                 tracks.push((process, rank, TrackLanes { label, thread, lanes }));
@@ -184,7 +204,7 @@ impl Lanes {
                 vec![Lane::new(trace, counter.samples.len(), Content::Counter { counter: at, low, high })];
             tracks.push((
                 counter.process,
-                (2, 0),
+                Rank::Counter,
                 TrackLanes { label: counter.name.to_string(), thread: None, lanes },
             ));
         }

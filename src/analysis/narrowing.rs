@@ -68,10 +68,10 @@ impl Narrowing {
         let (mut events, mut paired) = (EventSetBuilder::default(), EventSetBuilder::default());
         let spans = self.spans.clone().unwrap_or_else(|| Arc::new([trace.span()].into_iter().collect()));
         if self.name.is_some() || !self.hidden_names.is_empty() {
-            let (timeline, until) = (trace.timeline(), spans.hull().unwrap_or_default().end);
+            let timeline = trace.timeline();
             let admitted: Vec<bool> =
                 timeline.names().iter().map(|name| self.admits(name.provider, &name.text)).collect();
-            for slice in timeline.slices().iter().take_while(|slice| slice.span.start <= until) {
+            for (_, slice) in timeline.touching(spans.hull().unwrap_or_default()) {
                 progress.check()?;
                 for event in slice.events() {
                     paired.insert(event);

@@ -78,14 +78,10 @@ impl Scope {
 
     /// The slices of its processes that touch it, in order of start.
     pub(crate) fn slices<'a>(&'a self, trace: &'a Trace) -> impl Iterator<Item = (SliceId, &'a Slice)> {
-        let hull = self.spans.hull().unwrap_or_default();
-        let started = trace.timeline().slices().iter().take_while(move |slice| slice.span.start <= hull.end);
-        let touching = started.enumerate().filter(move |(_, slice)| {
-            slice.span.end >= hull.start
-                && self.has(trace.process_of(slice.begin))
-                && self.spans.within(slice.span).next().is_some()
-        });
-        touching.map(|(at, slice)| (SliceId::new(at), slice))
+        let touching = trace.timeline().touching(self.spans.hull().unwrap_or_default());
+        touching.filter(|(_, slice)| {
+            self.has(trace.process_of(slice.begin)) && self.spans.within(slice.span).next().is_some()
+        })
     }
 
     fn events<'a>(&'a self, trace: &'a Trace) -> impl Iterator<Item = EventId> {

@@ -23,12 +23,18 @@ const EDGE_DIGITS: [&str; 8] = [
     "1e308",
 ];
 
+fn setting(name: &str) -> Option<u64> {
+    std::env::var(name).ok().map(|value| value.parse().unwrap())
+}
+
+pub(crate) fn seed() -> u64 {
+    setting("FUZZ_SEED").unwrap_or(1)
+}
+
 /// Gives `parse` mutations of `samples`; `words` are the format's own tokens. An input that panics
 /// or hangs is saved to the temporary folder.
 pub(crate) fn fuzz<S: AsRef<[u8]>>(name: &str, samples: &[S], words: &[&str], mut parse: impl FnMut(&[u8])) {
-    let setting = |key| std::env::var(key).ok().map(|value: String| value.parse::<u64>().unwrap());
-    let runs = setting("FUZZ_RUNS").unwrap_or(DEFAULT_RUNS);
-    let mut rng = Rng::with_seed(setting("FUZZ_SEED").unwrap_or(1));
+    let (runs, mut rng) = (setting("FUZZ_RUNS").unwrap_or(DEFAULT_RUNS), Rng::with_seed(seed()));
     let saved = std::env::temp_dir().join(format!("tracewalk-fuzz-{name}"));
     let (started, inputs) = mpsc::channel::<Vec<u8>>();
     let watched = saved.clone();

@@ -74,6 +74,10 @@ pub(super) fn panes(view: View, body: Rect) -> &'static [Pane] {
     }
 }
 
+pub(super) fn main_width(view: View, body: Rect) -> u16 {
+    body.width - if panes(view, body).contains(&Pane::Processes) { PROCESSES_WIDTH } else { 0 }
+}
+
 impl Layout {
     pub(super) fn new(body: Rect, view: View, focus: Pane, is_maximized: bool, wishes: Wishes) -> Self {
         let height = body.height;
@@ -105,10 +109,10 @@ impl Layout {
         } else {
             split_rows(rest, rest.height.saturating_sub(detail))
         };
-        let has_processes = panes(view, body).contains(&Pane::Processes);
-        let (processes, main) = split_columns(top, if has_processes { PROCESSES_WIDTH } else { 0 });
+        let (processes, main) = split_columns(top, body.width - main_width(view, body));
 
-        let least = if view == View::Launch && focus == Pane::Shares && !has_processes { 30 } else { 14 };
+        let least =
+            if view == View::Launch && focus == Pane::Shares && processes.width == 0 { 30 } else { 14 };
         let label = cells(wishes.label_width + 3).max(least).min(main.width * 2 / 5);
         let figures = if view == View::Timeline { 0 } else { FIGURES };
         let bars = Columns { x: main.x + 1 + label, width: main.width.saturating_sub(label + figures + 2) };

@@ -85,3 +85,33 @@ fn restore() {
         let _ = terminal::disable_raw_mode();
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::io::Read;
+
+    use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+
+    use super::*;
+
+    /// Runs itself again in a pseudo-terminal, to panic there.
+    #[test]
+    fn a_panic_in_any_thread_restores_the_terminal_before_it_is_reported() {
+        if std::env::var_os("PANIC_IN_A_TERMINAL").is_some() {
+            let _terminal = Terminal::take(true).unwrap();
+            std::thread::spawn(|| panic!("a job failed")).join().unwrap();
+        }
+        let pair = native_pty_system().openpty(PtySize::default()).unwrap();
+        let mut command = CommandBuilder::new(std::env::current_exe().unwrap());
+        command.args(["a_panic_in_any_thread", "--nocapture"]);
+        command.env("PANIC_IN_A_TERMINAL", "1");
+        let mut child = pair.slave.spawn_command(command).unwrap();
+        drop(pair.slave);
+        let mut output = String::new();
+        pair.master.try_clone_reader().unwrap().read_to_string(&mut output).unwrap();
+        let [entered, left, reported] =
+            ["\x1b[?1049h", "\x1b[?1049l", "a job failed\r\n"].map(|it| output.find(it).unwrap());
+        assert!(entered < left && left < reported, "{output:?}");
+        assert_eq!(child.wait().unwrap().exit_code(), 101);
+    }
+}

@@ -106,9 +106,7 @@ impl<'a> Lanes<'a> {
     fn spare(&mut self, thread: ThreadId, purpose: Purpose, time: Nanos) -> u32 {
         // A lane that fell idle at this very time is no good: its last slice could seem to nest in this one.
         let idle = self.idle.get_mut(&(thread, purpose));
-        let reused = idle
-            .filter(|idle| idle.front().is_some_and(|&(since, _)| since < time))
-            .and_then(|idle| idle.pop_front());
+        let reused = idle.and_then(|idle| idle.pop_front_if(|&mut (since, _)| since < time));
         reused.map_or_else(|| self.add(thread, purpose).number, |(_, number)| number)
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use super::{Binding, Counter, Slice, SliceName, Timeline, Track, flows, nesting};
+use super::{BLOCK, Binding, Counter, Slice, SliceName, Timeline, Track, flows, nesting};
 use crate::trace::{
     EventId, EventSet, NameId, Nanos, NestId, ProcessId, SliceId, Span, ThreadId, Trace, TrackId,
 };
@@ -156,6 +156,8 @@ impl<'a> TimelineBuilder<'a> {
         }
         sort_outer_first(&mut timeline.slices);
         nesting::nest(&mut timeline.slices, timeline.track_of_nest.len(), unclosed, trace.diagnostics());
+        let latest_end = |block: &[Slice]| block.iter().map(|slice| slice.span.end).max();
+        timeline.block_ends = timeline.slices.chunks(BLOCK).filter_map(latest_end).collect();
         timeline.begins = timeline.slices.iter().map(|slice| slice.begin).collect();
         (timeline.ends, timeline.by_end) = in_order_of_end(&timeline.slices);
         timeline.placed_instants.sort_unstable();

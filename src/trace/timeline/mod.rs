@@ -12,6 +12,8 @@ use super::{
     EventId, EventSet, NameId, Nanos, NestId, ProcessId, ProviderId, SliceId, Span, ThreadId, Trace, TrackId,
 };
 
+const BLOCK: usize = 1024;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Slice {
     /// If it was never closed: no length (a marker), or up to the end of the trace.
@@ -70,6 +72,8 @@ pub(crate) struct Counter {
 pub(crate) struct Timeline {
     /// By start; of those that start together, the outer ones first.
     slices: Vec<Slice>,
+    /// For each `BLOCK` of slices, the latest end among them.
+    block_ends: Vec<Nanos>,
     /// The events that start a slice.
     begins: EventSet,
     /// The second events of slices that have two, and those slices in the same order.
@@ -127,6 +131,16 @@ impl Timeline {
         first..first + self.slices[first..].partition_point(|slice| slice.span.start <= span.end)
     }
 
+    /// The slices that touch `span`, in order of start.
+    pub(crate) fn touching(&self, span: Span) -> impl Iterator<Item = (SliceId, &Slice)> {
+        let started = self.starting_in(span).end;
+        let blocks = (0..started.div_ceil(BLOCK)).filter(move |&block| self.block_ends[block] >= span.start);
+        let slices = blocks.flat_map(move |block| block * BLOCK..started.min((block + 1) * BLOCK));
+        slices
+            .map(|at| (SliceId::new(at), &self.slices[at]))
+            .filter(move |(_, slice)| slice.span.touches(span))
+    }
+
     /// The slice that an event starts, else the one that it ends.
     pub(crate) fn slice_of(&self, trace: &Trace, event: EventId) -> Option<SliceId> {
         if !self.begins.contains(event) {
@@ -154,5 +168,22 @@ impl Index<NameId> for Timeline {
 
     fn index(&self, id: NameId) -> &SliceName {
         &self.names[id.index()]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::trace::testing::TestTrace;
+
+    #[test]
+    fn a_long_slice_is_found_blocks_after_its_start() {
+        let mut test = TestTrace::default();
+        for n in 0..5000 {
+            test.complete(n * 10, "work", if n == 1500 { 30_000 } else { 5 });
+        }
+        let trace = test.build();
+        let touching = trace.timeline().touching(Span::new(40_005, 40_010));
+        assert_eq!(touching.map(|(id, _)| id.index()).collect::<Vec<_>>(), [1500, 4000, 4001]);
     }
 }

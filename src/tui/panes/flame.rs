@@ -6,6 +6,7 @@ use ratatui::style::{Modifier, Style};
 use crate::analysis::lanes::{Content, Item, Lane};
 use crate::export::bars::Scale;
 use crate::support::color::Rgb;
+use crate::support::text::{ellipsize, printable};
 use crate::support::units;
 use crate::trace::{EventSet, Span, Trace, Value};
 use crate::tui::canvas::Canvas;
@@ -20,7 +21,8 @@ fn name(trace: &Trace, item: Item) -> &str {
 
 /// Says what the selected item is.
 pub(super) fn caption(tab: &Tab, lane: &Lane, item: Item) -> String {
-    let (name, at) = (name(&tab.trace, item), units::offset(item.span.start));
+    let name = printable(name(&tab.trace, item));
+    let (name, at) = (ellipsize(&name, 32, "..."), units::offset(item.span.start));
     match (&lane.content, item.slice.map(|slice| tab.trace.timeline()[slice].duration())) {
         (Content::Counter { low, high, .. }, _) => {
             format!(

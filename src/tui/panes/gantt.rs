@@ -12,15 +12,12 @@ use crate::analysis::shares::Scope;
 use crate::support::{text, units};
 use crate::trace::{EventId, ProcessId, Span, Trace};
 use crate::tui::actions::Action;
-use crate::tui::canvas::{Canvas, line, split_rows, working};
+use crate::tui::canvas::{Canvas, cells, line, split_rows, working, wrap};
 use crate::tui::chart;
 use crate::tui::cursor::Cursor;
 use crate::tui::jobs::{Derived, Jobs, Same, Task};
-use crate::tui::layout::{Pane, View, Wishes};
+use crate::tui::layout::{self, Pane, View, Wishes};
 use crate::tui::tab::{Narrow, Selection, Tab, Term};
-
-/// The lines that the reason for showing slices instead of regions may take.
-const EXCUSE_LINES: usize = 2;
 
 enum Line {
     /// The group of the row that follows.
@@ -76,8 +73,9 @@ impl Chart {
         self.lines.iter().position(|line| matches!(line, Line::Row(at) if *at == row)).unwrap_or(0)
     }
 
-    fn excuse_lines(&self) -> usize {
-        if self.excuse.is_some() { EXCUSE_LINES } else { 0 }
+    fn excuse_lines(&self, tab: &Tab) -> usize {
+        let width = usize::from(layout::main_width(tab.view, tab.body)).saturating_sub(3);
+        self.excuse.as_ref().map_or(0, |excuse| wrap(excuse, width).len())
     }
 }
 
@@ -149,7 +147,7 @@ pub(in crate::tui) fn fetch(tab: &mut Tab, jobs: &Jobs) {
 
 pub(in crate::tui) fn wishes(tab: &Tab) -> Wishes {
     let wishes = |chart: &Arc<Chart>| Wishes {
-        lines: chart.lines.len() + chart.excuse_lines(),
+        lines: chart.lines.len() + chart.excuse_lines(tab),
         label_width: chart.label_width,
     };
     tab.gantt.chart.latest().map_or(Wishes { lines: 0, label_width: 0 }, wishes)
@@ -158,9 +156,9 @@ pub(in crate::tui) fn wishes(tab: &Tab) -> Wishes {
 pub(in crate::tui) fn settle(tab: &mut Tab) {
     let height = list_height(tab, Pane::Main, 1);
     if let Some(chart) = tab.gantt.chart.get().filter(|_| tab.view == View::Launch) {
-        let cursor = &mut tab.gantt.cursor;
+        let (excuse, cursor) = (chart.excuse_lines(tab), &mut tab.gantt.cursor);
         cursor.row += usize::from(matches!(chart.lines.get(cursor.row), Some(Line::Heading(_))));
-        cursor.settle(chart.lines.len(), height.saturating_sub(chart.excuse_lines()).max(height.min(1)));
+        cursor.settle(chart.lines.len(), height.saturating_sub(excuse).max(height.min(1)));
     }
 }
 
@@ -265,7 +263,7 @@ pub(in crate::tui) fn render(tab: &Tab, canvas: &mut Canvas<'_>) {
     }
     if let Some(excuse) = &chart.excuse {
         let used = if chart.lines.is_empty() { 0 } else { state.cursor.visible().len() + 1 };
-        canvas.paragraph(split_rows(area, crate::tui::canvas::cells(used)).1, excuse, canvas.theme.warning());
+        canvas.paragraph(split_rows(area, cells(used)).1, excuse, canvas.theme.warning());
     }
 }
 

@@ -4,6 +4,7 @@ use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use fastrand::Rng;
 
 use super::*;
+use crate::support::fuzz;
 use crate::tui::actions::{Action, bindings};
 use crate::tui::painter::Painter;
 
@@ -35,7 +36,8 @@ fn run(seed: u64, files: &[&str]) {
         |action| !matches!(action, Action::Report | Action::Open | Action::Close | Action::Palette);
     let keys: Vec<&str> =
         bindings().filter(|it| is_contained(it.action)).flat_map(|it| it.keys.split_whitespace()).collect();
-    let (mut rng, mut size, mut painter) = (Rng::with_seed(seed), SMALL, Painter::default());
+    let (mut rng, mut size, mut painter) =
+        (Rng::with_seed(seed + 4 * fuzz::seed()), SMALL, Painter::default());
     let mut explorer = Explorer::open(files, size);
     for _ in 0..2500 {
         explorer.app.handle(random_event(&mut rng, &keys, &mut size));
