@@ -209,7 +209,7 @@ fn cancelling_is_not_taken_for_damage() {
 }
 
 #[test]
-fn mutated_archives_never_panic() {
+fn fuzz_archives() {
     let trace = trace(5);
     let samples = [gzip(&trace), zstd(&trace), zip(&[("log", b"text"), ("trace", &gzip(&trace))])];
     fuzz("unpack", &samples, &["PK\x03\x04", "PK\x01\x02", "PK\x05\x06"], |file| {
