@@ -87,7 +87,8 @@ def draw_glyph(canvas: ImageDraw.ImageDraw, x: int, y: int, glyph: str, ink: str
         mid_x, mid_y = x + CELL_WIDTH // 2, y + CELL_HEIGHT // 2
         ends = {"l": (x, mid_y), "r": (x + CELL_WIDTH, mid_y), "u": (mid_x, y), "d": (mid_x, y + CELL_HEIGHT)}
         for arm in arms:
-            canvas.line(sorted([(mid_x, mid_y), ends[arm]]), ink, width)
+            first, last = sorted([(mid_x, mid_y), ends[arm]])
+            canvas.line((*first, *last), ink, width)
     else:
         canvas.text((x, y), glyph, ink, font)
 

@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 MEMORY_CAP = 3 << 30
 SHAPE_SECONDS, REFUSAL_SECONDS = 60, 10
-LATEST_MICROSECOND = (2**63 - 1) // 1000
+LATEST = (2**63 - 1) // 1000  # in microseconds
 TSDL = "/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = le; }; event { name = e; fields := %s; };"
 
 
@@ -50,7 +50,7 @@ SHAPES: tuple[tuple[str, int, Callable[[int, int], str]], ...] = (
     ("async slices open at once", 10**6, lambda n, count: event("b", n, more=f',"id":{n}')
         + event("e", count + n, more=f',"id":{n}')),
     ("events at one time", 10**6, lambda n, _: event("BEiX"[n % 4], 7, more=lasting(n % 9))),
-    ("times near the ends of i64", 10**6, lambda n, _: event("X", (LATEST_MICROSECOND - n) * (-1) ** n, more=lasting(n))),
+    ("times near the ends of i64", 10**6, lambda n, _: event("X", (LATEST - n) * (-1) ** n, more=lasting(n))),
 )  # fmt: skip
 COMMANDS = (("info",), ("slices", "--summary"), (), ("export", "--to", "perfetto", "-o", "out"))
 
@@ -116,7 +116,9 @@ def try_shapes(program: Path, folder: str) -> Iterator[str]:
                 out.writelines(write(n, count) for n in range(count))
             outcomes.append([run(program, (*command, "in"), folder, SHAPE_SECONDS) for command in COMMANDS])
         yield from (f"{name}: exit {it.status}: {it.errors[:200]}" for row in outcomes for it in row if it.status)
-        growth = (f"{b.cpu_seconds:.2f} s, x{b.cpu_seconds / a.cpu_seconds:.0f}" for a, b in zip(*outcomes, strict=True))
+        growth = (
+            f"{b.cpu_seconds:.2f} s, x{b.cpu_seconds / a.cpu_seconds:.0f}" for a, b in zip(*outcomes, strict=True)
+        )
         print(f"| {size:,} {name} | {' | '.join(growth)} | {max(it.megabytes for it in outcomes[1])} MB |", flush=True)
 
 
