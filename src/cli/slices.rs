@@ -92,8 +92,8 @@ fn print_summary(trace: &Trace, stats: &[SliceStats], output: Output) -> io::Res
         Column::new("max_ns", "max"),
         Column::new("group", "group").hidden_if(stats.iter().all(|row| row.group.is_none())),
     ];
-    output.print(&columns, |rows| {
-        for row in stats {
+    output.print_pieces(&columns, &stats.chunks(4096).collect::<Vec<_>>(), |piece, rows| {
+        for row in *piece {
             let name = &trace.timeline()[row.name];
             let mut cells = vec![
                 (*name.text).into(),
