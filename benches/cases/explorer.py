@@ -39,7 +39,7 @@ VIEWS = [
     View("providers", [ESC, *"gmGm", BACK_TAB], "┏ Providers in the marked range", "jjkkwsad"),
     View("names", ["g", ENTER], r"\[x\]", "jjkkwsad.,"),
     View("timeline", [ESC, *"mt", *ZOOM_OUT], "┏ Timeline", "jjkkwwssad.,"),
-    View("summary", ["u"], "┏ Slices in", "jjjkkhlr"),
+    View("summary", ["u"], "┏ Slices that start", "jjjkkhlr"),
     View("all launches", ["A"], "┏ All processes", "jk wsad"),
 ]
 SIDE_BY_SIDE = View("side by side", ["v"], "make base", "jjkkwsad")

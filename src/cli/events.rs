@@ -88,7 +88,7 @@ fn print(trace: &Trace, events: &EventSet, count: usize, output: Output) -> io::
                 kind.level.map(|level| Cell::Number(level.into())).into(),
                 kind.opcode.map(|opcode| Cell::Number(opcode.into())).into(),
                 Cell::Fields(&fields),
-                if stack.is_empty() { Cell::Null } else { Cell::Json(stack.into()) },
+                if stack.is_empty() { Cell::Null } else { Cell::Texts(&stack) },
                 Cell::Spread(&context),
             ]);
         }

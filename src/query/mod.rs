@@ -3,6 +3,7 @@
 //! A `Query` knows no trace. Binding it to one decides all that depends only on a kind or a thread,
 //! and gives a `Filter`, which scans the events.
 
+mod answers;
 mod bind;
 mod complete;
 mod condition;

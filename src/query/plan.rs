@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::answers::Answers;
 use super::condition::Condition;
 use super::facet::Table;
 use super::vocabulary::Joiner;
@@ -15,7 +16,7 @@ pub(super) enum Plan {
     /// The filter's `Duration` condition of this index.
     Duration(usize),
     /// The answer for each row of a table.
-    Lookup(Table, Vec<bool>),
+    Lookup(Table, Answers),
     Payload(Arc<Condition>),
     Not(Box<Plan>),
     Join(Joiner, Vec<Plan>),
@@ -24,13 +25,19 @@ pub(super) enum Plan {
 impl Plan {
     pub(super) fn lookup(table: Table, answers: Vec<bool>) -> Self {
         let first = answers.first().copied().unwrap_or(false);
-        if answers.contains(&!first) { Self::Lookup(table, answers) } else { Self::Constant(first) }
+        if answers.contains(&!first) {
+            Self::Lookup(table, Answers::new(answers))
+        } else {
+            Self::Constant(first)
+        }
     }
 
     pub(super) fn negated(self) -> Self {
         match self {
             Self::Constant(answer) => Self::Constant(!answer),
-            Self::Lookup(table, answers) => Self::Lookup(table, answers.iter().map(|it| !it).collect()),
+            Self::Lookup(table, answers) => {
+                Self::lookup(table, answers.into_rows().iter().map(|it| !it).collect())
+            }
             Self::Not(inner) => *inner,
             // Moving the negation inward lets the look-ups below fold with those above.
             Self::Join(joiner, parts) => Self::join(joiner.other(), parts.into_iter().map(Self::negated)),
@@ -48,6 +55,7 @@ impl Plan {
                 kept.push(part);
                 continue;
             };
+            let answers = answers.into_rows();
             match &mut lookups[table as usize].1 {
                 Some(folded) => {
                     let decided = folded.iter_mut().zip(answers).filter(|(_, answer)| *answer == decisive);

@@ -1,10 +1,12 @@
-//! Runs a plan over the events, 64 at a time.
+//! Runs a plan over the events, a block at a time.
 //!
-//! The columns decide what they can for a whole word. Only the events that this leaves open are
+//! The columns decide what they can for a whole block. Only the events that this leaves open are
 //! decoded, and each of those once, however many conditions read its payload.
 
 use std::ops::{Not, Range};
 use std::sync::Arc;
+
+use rayon::prelude::*;
 
 use super::condition::Condition;
 use super::facet::Table;
@@ -17,10 +19,10 @@ use crate::support::progress::{Cancelled, Progress};
 use crate::trace::{Decoder, EventId, Fields, KindId, ThreadId, Trace};
 
 const WORD: usize = u64::BITS as usize;
-/// Large enough that the workers seldom wait for one another.
-const EVENTS_A_PIECE: usize = 4096 * WORD;
+const WORDS_A_BLOCK: usize = 32;
+const BLOCK: usize = WORDS_A_BLOCK * WORD;
 /// Small enough that rows are shown as they are found.
-const DECODED_EVENTS_A_PIECE: usize = 1024 * WORD;
+const EVENTS_A_PIECE: usize = 32 * BLOCK;
 const SLICES_BETWEEN_CHECKS: usize = 1 << 16;
 
 pub(super) fn select(
@@ -34,23 +36,31 @@ pub(super) fn select(
     progress.check()?;
     let durations = durations.iter().map(|condition| events_lasting(condition, trace, progress));
     let scan = Scan { trace, durations: durations.collect::<Result<_, _>>()? };
-    let size = if plan.cost() == Cost::Decoding { DECODED_EVENTS_A_PIECE } else { EVENTS_A_PIECE };
+    let decide = |piece: Range<usize>, words: &mut [u64], payloads: &mut Payloads<'_>| {
+        for (events, words) in parallel::pieces(piece.clone(), BLOCK).zip(words.chunks_mut(WORDS_A_BLOCK)) {
+            progress.check()?;
+            scan.block(plan, events, words, payloads);
+        }
+        progress.advance(piece.len() as u64)
+    };
+    if plan.cost() < Cost::Decoding && trace.len() > EVENTS_A_PIECE {
+        // This takes milliseconds, so waiting for turns would cost more than early rows are worth.
+        let mut words = vec![0; trace.len().div_ceil(WORD)];
+        words.par_chunks_mut(EVENTS_A_PIECE / WORD).enumerate().try_for_each(|(number, words)| {
+            let start = number * EVENTS_A_PIECE;
+            decide(start..trace.len().min(start + EVENTS_A_PIECE), words, &mut Payloads::new(trace))
+        })?;
+        on_words(&words);
+        return Ok(());
+    }
     parallel::in_order(
-        parallel::pieces(0..trace.len(), size),
+        parallel::pieces(0..trace.len(), EVENTS_A_PIECE),
         || (Vec::new(), Payloads::new(trace)),
         |(words, payloads), piece| {
-            words.clear();
-            for events in parallel::pieces(piece.clone(), WORD) {
-                progress.check()?;
-                words.push(scan.word(plan, events, payloads));
-            }
-            Ok(piece.len())
+            words.resize(piece.len().div_ceil(WORD), 0);
+            decide(piece, words, payloads)
         },
-        |(words, _), scanned| {
-            let events = scanned?;
-            on_words(words);
-            progress.advance(events as u64)
-        },
+        |(words, _), decided| decided.map(|()| on_words(words)),
     )
 }
 
@@ -71,18 +81,19 @@ fn events_lasting(condition: &Condition, trace: &Trace, progress: &Progress) -> 
     Ok(words)
 }
 
-/// What is known of up to 64 events without their payloads. A bit in neither is undecided.
-#[derive(Clone, Copy)]
+type Bits = [u64; WORDS_A_BLOCK];
+
+/// What is known of a block of events without their payloads. A bit in neither is undecided.
 struct Known {
-    yes: u64,
-    no: u64,
+    yes: Bits,
+    no: Bits,
 }
 
 impl Known {
-    const NOTHING: Self = Self { yes: 0, no: 0 };
+    const NOTHING: Self = Self { yes: [0; _], no: [0; _] };
 
-    fn exactly(yes: u64) -> Self {
-        Self { yes, no: !yes }
+    fn exactly(yes: Bits) -> Self {
+        Self { yes, no: yes.map(Not::not) }
     }
 }
 
@@ -100,35 +111,42 @@ struct Scan<'a> {
 }
 
 impl Scan<'_> {
-    /// `events` are those of one word.
-    fn word(&self, plan: &Plan, events: Range<usize>, payloads: &mut Payloads<'_>) -> u64 {
-        let (known, present) = (self.known(plan, &events), low_bits(events.len()));
-        let (mut word, mut undecided) = (known.yes & present, !(known.yes | known.no) & present);
-        while undecided != 0 {
-            let bit = undecided.trailing_zeros() as usize;
-            word |= u64::from(self.holds(plan, EventId::new(events.start + bit), payloads)) << bit;
-            undecided &= undecided - 1;
+    /// Writes a word for each 64 of `events`.
+    fn block(&self, plan: &Plan, events: Range<usize>, words: &mut [u64], payloads: &mut Payloads<'_>) {
+        let known = self.known(plan, &events);
+        for (at, (events, word)) in parallel::pieces(events, WORD).zip(words).enumerate() {
+            let present = low_bits(events.len());
+            let mut undecided = !(known.yes[at] | known.no[at]) & present;
+            *word = known.yes[at] & present;
+            while undecided != 0 {
+                let bit = undecided.trailing_zeros() as usize;
+                *word |= u64::from(self.holds(plan, EventId::new(events.start + bit), payloads)) << bit;
+                undecided &= undecided - 1;
+            }
         }
-        word
     }
 
     fn known(&self, plan: &Plan, events: &Range<usize>) -> Known {
-        let columns = self.trace.events();
-        Known::exactly(match plan {
-            Plan::Constant(answer) => u64::from(*answer).wrapping_neg(),
-            Plan::Ranges(ranges) => range_bits(ranges, events),
-            Plan::Duration(index) => self.durations[*index][events.start / WORD],
+        let (columns, mut yes) = (self.trace.events(), [0; WORDS_A_BLOCK]);
+        let by_word = yes.iter_mut().zip(parallel::pieces(events.clone(), WORD));
+        match plan {
+            Plan::Constant(answer) => yes.fill(u64::from(*answer).wrapping_neg()),
+            Plan::Ranges(ranges) => by_word.for_each(|(word, events)| *word = range_bits(ranges, &events)),
+            Plan::Duration(index) => {
+                by_word.for_each(|(word, events)| *word = self.durations[*index][events.start / WORD]);
+            }
             Plan::Lookup(Table::Kinds, answers) => {
-                gather(answers, &columns.kinds[events.clone()], KindId::index)
+                answers.gather(&columns.kinds[events.clone()], KindId::index, &mut yes);
             }
             Plan::Lookup(Table::Threads, answers) => {
-                gather(answers, &columns.threads[events.clone()], ThreadId::index)
+                answers.gather(&columns.threads[events.clone()], ThreadId::index, &mut yes);
             }
             Plan::Payload(_) => return Known::NOTHING,
             Plan::Not(inner) => return !self.known(inner, events),
             Plan::Join(Joiner::And, parts) => return all(parts.iter().map(|part| self.known(part, events))),
             Plan::Join(Joiner::Or, parts) => return !all(parts.iter().map(|part| !self.known(part, events))),
-        })
+        }
+        Known::exactly(yes)
     }
 
     fn holds(&self, plan: &Plan, event: EventId, payloads: &mut Payloads<'_>) -> bool {
@@ -149,10 +167,11 @@ impl Scan<'_> {
 
 /// Stops once every event has failed, which spares the dearer parts that come later.
 fn all(parts: impl Iterator<Item = Known>) -> Known {
-    let mut all = Known::exactly(u64::MAX);
+    let mut all = Known::exactly([u64::MAX; _]);
     for part in parts {
-        all = Known { yes: all.yes & part.yes, no: all.no | part.no };
-        if all.no == u64::MAX {
+        all.yes.iter_mut().zip(part.yes).for_each(|(all, part)| *all &= part);
+        all.no.iter_mut().zip(part.no).for_each(|(all, part)| *all |= part);
+        if all.no == [u64::MAX; _] {
             break;
         }
     }
@@ -169,17 +188,6 @@ fn range_bits(ranges: &[Range<usize>], events: &Range<usize>) -> u64 {
     let later = &ranges[ranges.partition_point(|range| range.end <= events.start)..];
     let touching = later.iter().take_while(|range| range.start < events.end);
     touching.fold(0, |bits, range| bits | before(range.end) & !before(range.start))
-}
-
-/// Bit `n` is the answer for `ids[n]`. No branch depends on an answer.
-#[inline]
-fn gather<Id: Copy>(answers: &[bool], ids: &[Id], index: impl Fn(Id) -> usize) -> u64 {
-    let pack = |ids: &[Id]| ids.iter().rev().fold(0, |bits, &id| bits * 2 + u64::from(answers[index(id)]));
-    match ids.first_chunk::<WORD>() {
-        // Eight short chains of additions overlap in the processor, where one long one would not.
-        Some(whole) => whole.as_chunks::<8>().0.iter().rev().fold(0, |bits, eight| bits << 8 | pack(eight)),
-        None => pack(ids),
-    }
 }
 
 /// One worker's view of the payload of the event that it is at.

@@ -59,10 +59,14 @@ pub(crate) fn ellipsize<'a>(text: &'a str, columns: usize, ellipsis: &str) -> Co
     }
 }
 
+#[inline]
 pub(crate) fn equal_ignoring_case(a: &str, b: &str) -> bool {
     let lower = |c: char| c.to_lowercase();
-    a.eq_ignore_ascii_case(b)
-        || (!(a.is_ascii() && b.is_ascii()) && a.chars().flat_map(lower).eq(b.chars().flat_map(lower)))
+    match a.bytes().zip(b.bytes()).find(|(a, b)| !a.eq_ignore_ascii_case(b)) {
+        None => a.len() == b.len(),
+        Some((a, b)) if a.is_ascii() && b.is_ascii() => false,
+        Some(_) => a.chars().flat_map(lower).eq(b.chars().flat_map(lower)),
+    }
 }
 
 /// Up to `most` of `known` that `word` may be a slip for or a part of, likeliest first.

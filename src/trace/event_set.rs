@@ -20,30 +20,37 @@ impl EventSet {
     pub(crate) fn all(count: usize) -> Self {
         let mut words = vec![u64::MAX; count / 64];
         words.push((1 << (count % 64)) - 1);
-        Self::from_words(&words)
+        Self::from_words(words)
     }
 
-    pub(crate) fn from_words(words: &[u64]) -> Self {
-        let mut set = Self::default();
-        set.extend_words(words);
+    fn from_words(words: Vec<u64>) -> Self {
+        let mut set = Self { words, ..Self::default() };
+        set.count_from(0);
         set
     }
 
     /// Decides the next 64 events for each word.
     pub(crate) fn extend_words(&mut self, words: &[u64]) {
-        for (index, word) in (self.words.len()..).zip(words) {
-            if index % WORDS_A_BLOCK == 0 {
-                self.members_before_block.push(self.len as u32);
-            }
-            self.len += word.count_ones() as usize;
-        }
         self.words.extend_from_slice(words);
+        self.count_from(self.words.len() - words.len());
+    }
+
+    fn count_from(&mut self, first_new_word: usize) {
+        let block = first_new_word / WORDS_A_BLOCK;
+        let mut len = self.members_before_block.get(block).map_or(self.len, |&before| before as usize);
+        self.members_before_block.truncate(block);
+        let (whole, rest) = self.words[block * WORDS_A_BLOCK..].as_chunks::<WORDS_A_BLOCK>();
+        let count = |words: &[u64]| words.iter().map(|word| word.count_ones() as usize).sum::<usize>();
+        let counts = whole.iter().map(|words| count(words)).chain((!rest.is_empty()).then(|| count(rest)));
+        self.members_before_block.extend(counts.map(|members| {
+            len += members;
+            (len - members) as u32
+        }));
+        self.len = len;
     }
 
     pub(crate) fn and(&self, other: &Self) -> Self {
-        Self::from_words(
-            &self.words.iter().zip(&other.words).map(|(own, other)| own & other).collect::<Vec<_>>(),
-        )
+        Self::from_words(self.words.iter().zip(&other.words).map(|(own, other)| own & other).collect())
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -112,7 +119,7 @@ impl EventSetBuilder {
     }
 
     pub(crate) fn finish(self) -> EventSet {
-        EventSet::from_words(&self.0)
+        EventSet::from_words(self.0)
     }
 }
 
@@ -143,6 +150,9 @@ mod tests {
                 prop_assert_eq!((set.rank(event.index()), set.rank(event.index() + 1)), (rank, rank + 1));
             }
             prop_assert_eq!(set.nth(list.len()), None);
+            let mut grown = EventSet::default();
+            set.words.chunks(list.len() % 9 + 1).for_each(|words| grown.extend_words(words));
+            prop_assert_eq!(grown, set);
         }
     }
 }

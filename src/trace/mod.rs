@@ -212,12 +212,8 @@ impl Trace {
     fn counts(&self) -> &Counts {
         self.counts.get_or_init(|| {
             let catalog = self.catalog();
-            let mut by_kind = vec![0; catalog.kinds().len()];
-            let mut by_thread = vec![0; catalog.threads().len()];
-            for (kind, thread) in self.events().kinds.iter().zip(&self.events().threads) {
-                by_kind[kind.index()] += 1;
-                by_thread[thread.index()] += 1;
-            }
+            let by_kind = histogram(&self.events().kinds, KindId::index, catalog.kinds().len());
+            let by_thread = histogram(&self.events().threads, ThreadId::index, catalog.threads().len());
             let mut by_process = vec![0; catalog.processes().len()];
             for (id, thread) in catalog.threads() {
                 by_process[thread.process.index()] += by_thread[id.index()];
@@ -225,6 +221,16 @@ impl Trace {
             Counts { by_kind, by_thread, by_process }
         })
     }
+}
+
+/// Neighbours are often alike, so they go to different counters and need not wait for one another.
+fn histogram<Id: Copy>(ids: &[Id], row: impl Fn(Id) -> usize, rows: usize) -> Vec<u32> {
+    let mut counters = vec![[0; 4]; rows];
+    let (fours, rest) = ids.as_chunks::<4>();
+    let mut count = |ids: &[Id]| ids.iter().enumerate().for_each(|(at, &id)| counters[row(id)][at] += 1);
+    fours.iter().for_each(|ids| count(ids));
+    count(rest);
+    counters.iter().map(|counters| counters.iter().sum()).collect()
 }
 
 /// `trace[kind]`, `trace[provider]`, `trace[process]` and `trace[thread]`.

@@ -44,11 +44,12 @@ impl<'a> Iterator for Children<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Field<'a>> {
-        (self.next < self.end).then(|| {
-            let field;
-            (field, self.next) = self.fields.field_at(self.next);
-            field
-        })
+        if self.next >= self.end {
+            return None;
+        }
+        let field;
+        (field, self.next) = self.fields.field_at(self.next);
+        Some(field)
     }
 }
 
@@ -127,14 +128,18 @@ impl<'a> Value<'a> {
             Self::UInt(value) => out.push_str(digits.format(value)),
             Self::Hex(value) => {
                 out.push_str("0x");
-                let nibbles = (value | 1).ilog2() / 4 + 1;
-                out.extend((0..nibbles).rev().map(|place| hex_digit((value >> (4 * place)) as u8)));
+                let digits = value.to_be_bytes().map(hex_digits);
+                push_ascii(&digits.as_flattened()[(value | 1).leading_zeros() as usize / 4..], out);
             }
             Self::Float(value) => write_float(value, value.abs(), out),
             Self::Float32(value) => write_float(value, value.abs().into(), out),
             Self::Text(text) => out.push_str(text),
             Self::Bytes(bytes) => {
-                out.extend(bytes.iter().flat_map(|byte| [hex_digit(byte >> 4), hex_digit(*byte)]));
+                let mut digits = [[0; 2]; 32];
+                for bytes in bytes.chunks(digits.len()) {
+                    digits.iter_mut().zip(bytes).for_each(|(digits, &byte)| *digits = hex_digits(byte));
+                    push_ascii(digits[..bytes.len()].as_flattened(), out);
+                }
             }
             Self::Labelled(value, label) => out.extend([digits.format(value), " (", label, ")"]),
             Self::List(members) | Self::Struct(members) => {
@@ -147,8 +152,14 @@ impl<'a> Value<'a> {
     }
 }
 
-fn hex_digit(low_nibble: u8) -> char {
-    char::from(b"0123456789abcdef"[usize::from(low_nibble & 15)])
+#[inline]
+fn hex_digits(byte: u8) -> [u8; 2] {
+    [byte >> 4, byte & 15].map(|nibble| nibble + if nibble < 10 { b'0' } else { b'a' - 10 })
+}
+
+#[inline]
+fn push_ascii(ascii: &[u8], out: &mut String) {
+    out.push_str(str::from_utf8(ascii).unwrap_or_default());
 }
 
 fn write_float(value: impl fmt::Display + fmt::LowerExp, size: f64, out: &mut String) {

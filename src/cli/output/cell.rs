@@ -14,6 +14,7 @@ pub(in crate::cli) enum Cell<'a> {
     Null,
     Bool(bool),
     Text(Cow<'a, str>),
+    Texts(&'a [String]),
     /// A number that names something, so its digits are not grouped.
     Number(u64),
     Count(u64),
@@ -79,6 +80,7 @@ impl Cell<'_> {
             Self::Null | Self::Id(OsId::Unknown) => out.push('-'),
             Self::Bool(value) => out.push_str(if *value { "yes" } else { "no" }),
             Self::Text(text) => out.push_str(text),
+            Self::Texts(texts) => out.push_str(&texts.join(", ")),
             Self::Number(number) => out.push_str(&number.to_string()),
             Self::Count(count) => out.push_str(&units::count(*count)),
             Self::Id(id) => out.push_str(&id.to_string()),
@@ -117,6 +119,7 @@ impl Serialize for Cell<'_> {
             Self::Null | Self::Bar(..) => serializer.serialize_none(),
             Self::Bool(value) => serializer.serialize_bool(*value),
             Self::Text(text) => serializer.serialize_str(text),
+            Self::Texts(texts) => serializer.collect_seq(*texts),
             Self::Number(number) | Self::Count(number) => serializer.serialize_u64(*number),
             Self::Id(id) => id.serialize(serializer),
             Self::Time(nanos) | Self::Duration(nanos) | Self::Change(nanos) => {

@@ -8,6 +8,7 @@ use serde_json::ser::Formatter;
 
 use super::Cell;
 use crate::support::text;
+use crate::trace::{Children, Field, Value};
 
 struct Inert;
 
@@ -39,6 +40,48 @@ fn write_text(text: &str, out: &mut Vec<u8>) {
     }
 }
 
+/// As `write`, with the short cut for text at every depth.
+fn write_value(value: Value<'_>, out: &mut Vec<u8>) {
+    match value {
+        Value::Text(text) => write_text(text, out),
+        Value::UInt(number) | Value::Hex(number) => out.extend(itoa::Buffer::new().format(number).as_bytes()),
+        Value::Bytes(bytes) => {
+            let mut digits = String::with_capacity(2 * bytes.len());
+            value.write_text(&mut digits);
+            write_text(&digits, out);
+        }
+        Value::List(items) => write_between(*b"[]", items, out, |item, out| write_value(item.value, out)),
+        Value::Struct(fields) => write_object(fields, out),
+        _ => write(&value, out),
+    }
+}
+
+fn write_object(fields: Children<'_>, out: &mut Vec<u8>) {
+    write_between(*b"{}", fields, out, write_field);
+}
+
+fn write_field(field: Field<'_>, out: &mut Vec<u8>) {
+    write_text(field.name, out);
+    out.push(b':');
+    write_value(field.value, out);
+}
+
+fn write_between<T>(
+    [open, close]: [u8; 2],
+    items: impl Iterator<Item = T>,
+    out: &mut Vec<u8>,
+    write_item: impl Fn(T, &mut Vec<u8>),
+) {
+    out.push(open);
+    for (index, item) in items.enumerate() {
+        if index > 0 {
+            out.push(b',');
+        }
+        write_item(item, out);
+    }
+    out.push(close);
+}
+
 pub(super) fn to_string(cell: &Cell<'_>) -> String {
     let mut bytes = Vec::new();
     write(cell, &mut bytes);
@@ -51,9 +94,7 @@ pub(super) fn write_row<'a>(cells: impl Iterator<Item = (&'static str, &'a Cell<
         if let Cell::Spread(fields) = cell {
             for field in fields.iter() {
                 out.push(b',');
-                write_text(field.name, out);
-                out.push(b':');
-                write(&field.value, out);
+                write_field(field, out);
             }
         } else {
             out.extend_from_slice(b",\"");
@@ -61,6 +102,8 @@ pub(super) fn write_row<'a>(cells: impl Iterator<Item = (&'static str, &'a Cell<
             out.extend_from_slice(b"\":");
             match cell {
                 Cell::Text(text) => write_text(text, out),
+                Cell::Texts(texts) => write_between(*b"[]", texts.iter(), out, |it, out| write_text(it, out)),
+                Cell::Fields(fields) => write_object(fields.iter(), out),
                 _ => write(cell, out),
             }
         }
@@ -76,6 +119,25 @@ mod tests {
     #[test]
     fn no_character_acts_on_a_terminal() {
         assert_eq!(to_string(&"\x1b\u{9b}\u{202e}é".into()), r#""\u001b\u009b\u202eé""#);
+    }
+
+    #[test]
+    fn a_row_writes_nested_values_as_a_single_value_does() {
+        let mut fields = crate::trace::Fields::default();
+        fields.push("a\"", Value::Hex(u64::MAX));
+        fields.open_list("none");
+        fields.close();
+        fields.open_struct("box");
+        fields.push("bytes", Value::Bytes(&[0xa5; 70]));
+        fields.open_list("items");
+        for value in [Value::Text("C:\\\u{9b}"), Value::Int(-1), Value::Float(f64::NAN), Value::Null] {
+            fields.push("", value);
+        }
+        for cell in [Cell::Fields(&fields), Cell::Texts(&["a".to_owned(), "\n".to_owned()])] {
+            let mut row = Vec::new();
+            write_row([("key", &cell)].into_iter(), &mut row);
+            assert_eq!(row, format!("{{\"key\":{}}}\n", to_string(&cell)).as_bytes());
+        }
     }
 
     #[test]

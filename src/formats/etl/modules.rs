@@ -92,8 +92,11 @@ impl Modules {
     /// `module+0xoffset`, or the bare address where no image lay.
     pub(super) fn frame_name(&self, process: ProcessId, time: Nanos, address: u64) -> String {
         let image = self.find(process, time, address);
-        let mut name = String::with_capacity(32);
-        name.extend(image.into_iter().flat_map(|image| [&*image.name, "+"]));
+        let mut name = String::with_capacity(48);
+        if let Some(image) = image {
+            name.push_str(&image.name);
+            name.push('+');
+        }
         Value::Hex(address - image.map_or(0, |image| image.base)).write_text(&mut name);
         name
     }

@@ -21,7 +21,7 @@ use crate::trace::{
 };
 
 /// Bounds on the memory for buffers that are kept, in bytes.
-const LEAST_CACHE: usize = 16 << 20;
+const LEAST_CACHE: usize = 32 << 20;
 const MOST_CACHE: usize = 512 << 20;
 /// The states Ready, Standby and DeferredReady of a thread that was switched out.
 const RUNNABLE_STATES: [u8; 3] = [1, 3, 7];
