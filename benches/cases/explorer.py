@@ -15,7 +15,7 @@ from workspace import Failed, Workspace
 
 ENTER, TAB, BACK_TAB, ESC, PAGE_DOWN, PAGE_UP = "\r", "\t", "\x1b[Z", "\x1b", "\x04", "\x15"
 # The Gantt's title has a duration once its rows are there.
-GANTT = r"Launch \d"
+GANTT = r"(Launch|\.NET) \d"
 ZOOM_OUT = ["s"] * 40
 KEYS_A_VIEW = 300
 IDLE_SECONDS = 2

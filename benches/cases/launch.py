@@ -1,5 +1,6 @@
 """Loading an ETL file and finding its launches."""
 
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -39,6 +40,11 @@ def scaling(workspace: Workspace) -> Iterator[Row]:
         figures = f"{', '.join(f'{figure:.1f}' for figure in each)} {unit}"
         work = f"`launch`, {what} an event, big 1M, 10M and 30M"
         yield at_most(work, figures, "each other", max(each) / min(each), 1.3)
+    steps = itertools.pairwise(zip(sizes, timings, strict=True))
+    added = [(more.peak_bytes - less.peak_bytes) / (to - since) / inputs.MILLION for (since, less), (to, more) in steps]
+    figures = f"{', '.join(f'{figure:.1f}' for figure in added)} B"
+    work = "memory an added event, 1M to 10M and 10M to 30M"
+    yield Row(work, figures, "each other", f"{max(added) / min(added):.3g} times")
 
 
 def all_processes(workspace: Workspace) -> Iterator[Row]:

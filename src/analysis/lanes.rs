@@ -59,7 +59,7 @@ pub(crate) struct Item {
 }
 
 impl Content {
-    #[inline]
+    #[inline(always)]
     fn item(&self, trace: &Trace, at: usize) -> Item {
         let moment = |event, value| Item { span: Span::at(trace.time(event)), event, slice: None, value };
         match self {
@@ -96,21 +96,12 @@ impl Lane {
         (at < self.len).then(|| self.content.item(trace, at))
     }
 
-    /// Gives runs that are each one item or no longer than `resolution`, with their heaviest item.
-    pub(crate) fn visit(
-        &self,
-        trace: &Trace,
-        window: Span,
-        resolution: Nanos,
-        mut found: impl FnMut(Run, Item),
-    ) {
+    /// Runs that are each one item or no longer than `resolution`, with their heaviest item.
+    pub(crate) fn runs(&self, trace: &Trace, window: Span, resolution: Nanos) -> Vec<(Run, Item)> {
         let item = |at| self.content.item(trace, at);
-        self.index.visit(
-            window,
-            resolution,
-            |at| item(at).span,
-            |run| found(run, item(run.heaviest as usize)),
-        );
+        // The items lie far apart in memory. In a loop of their own, the waits for them overlap.
+        let runs = self.index.runs(window, resolution, |at| item(at).span);
+        runs.into_iter().map(|run| (run, item(run.heaviest as usize))).collect()
     }
 
     /// How many items start before `time`.

@@ -141,7 +141,6 @@ impl Fields {
     }
 
     /// The field at `index`, and the index of its next sibling.
-    // Inlined, a search by name never builds the values that it passes.
     #[inline(always)]
     pub(super) fn field_at(&self, index: usize) -> (Field<'_>, usize) {
         let node = &self.nodes[index];
@@ -166,6 +165,17 @@ impl Fields {
             }
         };
         (Field { name: slice(self.text.as_str(), &node.name), value }, next)
+    }
+
+    /// As `field_at`, for a search that need not build the values that it passes.
+    #[inline]
+    pub(super) fn name_at(&self, index: usize) -> (&str, usize) {
+        let node = &self.nodes[index];
+        let next = match node.value {
+            Stored::List { end } | Stored::Struct { end } => end as usize,
+            _ => index + 1,
+        };
+        (slice(self.text.as_str(), &node.name), next)
     }
 
     fn push_copy(&mut self, name: &str, value: Value<'_>) {

@@ -1,7 +1,7 @@
 //! Makes drawing cost so much a column, however many items there are.
 //!
 //! Items lie in order of start. Every eight of them are summed up in one run, every eight runs in
-//! another, and so on; a visit goes no deeper than runs that are too short to tell apart on screen.
+//! another, and so on; a search goes no deeper than runs that are too short to tell apart on screen.
 
 use super::{Nanos, Span};
 
@@ -49,30 +49,30 @@ impl SkipIndex {
         Self { len, levels }
     }
 
-    /// Gives, in order, runs that together hold every item that touches `window`. A run of several
+    /// In order, runs that together hold every item that touches `window`. A run of several
     /// items is no longer than `resolution`.
-    pub(crate) fn visit(
-        &self,
-        window: Span,
-        resolution: Nanos,
-        span_of: impl Fn(usize) -> Span,
-        mut found: impl FnMut(Run),
-    ) {
-        let Some(top) = self.levels.len().checked_sub(1).filter(|_| self.len > 0) else { return };
+    pub(crate) fn runs(&self, window: Span, resolution: Nanos, span_of: impl Fn(usize) -> Span) -> Vec<Run> {
+        let mut found = Vec::new();
+        let Some(top) = self.levels.len().checked_sub(1).filter(|_| self.len > 0) else { return found };
         let mut pending = vec![(top, 0)];
         while let Some((level, at)) = pending.pop() {
             let run = self.levels[level][at];
             let members = |len: usize| at * FAN_OUT..len.min((at + 1) * FAN_OUT);
             if !run.span.touches(window) {
             } else if run.span.duration() <= resolution {
-                found(run);
+                found.push(run);
             } else if let Some(finer) = level.checked_sub(1) {
                 pending.extend(members(self.levels[finer].len()).rev().map(|at| (finer, at)));
             } else {
                 let items = members(self.len).map(|at| single(at, span_of(at)));
-                items.filter(|item| item.span.touches(window)).for_each(&mut found);
+                if window.contains(run.span.start) && window.contains(run.span.end) {
+                    found.extend(items);
+                } else {
+                    found.extend(items.filter(|item| item.span.touches(window)));
+                }
             }
         }
+        found
     }
 }
 
@@ -97,7 +97,7 @@ mod tests {
             let index = SkipIndex::new(items.len(), span_of, |at| items[at].1);
             let window = Span::new(from, from + length);
             let mut seen = vec![false; items.len()];
-            index.visit(window, resolution, span_of, |run| {
+            for run in index.runs(window, resolution, span_of) {
                 let size = (run.count as usize).next_power_of_two();
                 let size = (0..).map(|n| FAN_OUT.pow(n)).find(|&power| power >= size).unwrap();
                 let first = run.heaviest as usize / size * size;
@@ -106,7 +106,7 @@ mod tests {
                 assert_eq!(members.clone().map(|at| items[at].1).max(), Some(items[run.heaviest as usize].1));
                 assert!(run.span.touches(window) && (run.count == 1 || run.span.duration() <= resolution));
                 members.for_each(|at| assert!(!std::mem::replace(&mut seen[at], true)));
-            });
+            }
             prop_assert!((0..items.len()).all(|at| seen[at] || !span_of(at).touches(window)));
         }
     }

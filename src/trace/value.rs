@@ -60,9 +60,8 @@ impl<'a> Children<'a> {
 
     pub(super) fn find_path(self, path: &str) -> Option<Value<'a>> {
         let named = |name: &str| {
-            let by_name = self.filter(|field| equal_ignoring_case(field.name, name)).last();
             let by_index = || self.filter(|item| item.name.is_empty()).nth(name.parse().ok()?);
-            by_name.or_else(by_index).map(|field| field.value)
+            self.last_named(name).or_else(by_index).map(|field| field.value)
         };
         // A name may hold dots itself, so every dot is tried as the step down.
         named(path).or_else(|| {
@@ -71,11 +70,22 @@ impl<'a> Children<'a> {
         })
     }
 
-    pub(super) fn write_text(self, out: &mut String) {
-        for (index, field) in self.enumerate() {
-            if index > 0 {
-                out.push_str(", ");
+    fn last_named(self, wanted: &str) -> Option<Field<'a>> {
+        let (mut index, mut found) = (self.next, None);
+        while index < self.end {
+            let (name, next) = self.fields.name_at(index);
+            if equal_ignoring_case(name, wanted) {
+                found = Some(index);
             }
+            index = next;
+        }
+        found.map(|index| self.fields.field_at(index).0)
+    }
+
+    pub(super) fn write_text(self, out: &mut String) {
+        let mut separator = "";
+        for field in self {
+            out.push_str(std::mem::replace(&mut separator, ", "));
             if !field.name.is_empty() {
                 out.push_str(field.name);
                 out.push('=');
@@ -128,7 +138,8 @@ impl<'a> Value<'a> {
             Self::UInt(value) => out.push_str(digits.format(value)),
             Self::Hex(value) => {
                 out.push_str("0x");
-                let digits = value.to_be_bytes().map(hex_digits);
+                let mut digits = [[0; 2]; 8];
+                fill_hex(&mut digits, &value.to_be_bytes());
                 push_ascii(&digits.as_flattened()[(value | 1).leading_zeros() as usize / 4..], out);
             }
             Self::Float(value) => write_float(value, value.abs(), out),
@@ -137,7 +148,7 @@ impl<'a> Value<'a> {
             Self::Bytes(bytes) => {
                 let mut digits = [[0; 2]; 32];
                 for bytes in bytes.chunks(digits.len()) {
-                    digits.iter_mut().zip(bytes).for_each(|(digits, &byte)| *digits = hex_digits(byte));
+                    fill_hex(&mut digits, bytes);
                     push_ascii(digits[..bytes.len()].as_flattened(), out);
                 }
             }
@@ -153,8 +164,9 @@ impl<'a> Value<'a> {
 }
 
 #[inline]
-fn hex_digits(byte: u8) -> [u8; 2] {
-    [byte >> 4, byte & 15].map(|nibble| nibble + if nibble < 10 { b'0' } else { b'a' - 10 })
+fn fill_hex(digits: &mut [[u8; 2]], bytes: &[u8]) {
+    let digit = |nibble: u8| b"0123456789abcdef"[usize::from(nibble)];
+    digits.iter_mut().zip(bytes).for_each(|(digits, byte)| *digits = [digit(byte >> 4), digit(byte & 15)]);
 }
 
 #[inline]

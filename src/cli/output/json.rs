@@ -28,10 +28,25 @@ fn write(value: &(impl Serialize + ?Sized), out: &mut Vec<u8>) {
     let _ = value.serialize(&mut Serializer::with_formatter(out, Inert));
 }
 
-/// Nearly all text needs no escape, which one pass without branches can tell.
+/// Tests eight bytes at a time: most text is too short for a vectorised loop to start.
+#[inline]
+fn is_plain(text: &[u8]) -> bool {
+    const ONES: u64 = u64::MAX / 255;
+    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
+    let odd_bytes = |eight: &[u8; 8]| {
+        let word = u64::from_ne_bytes(*eight);
+        let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
+        (word | below(word, b' ') | equal(0x7f) | equal(b'"') | equal(b'\\')) & ONES << 7
+    };
+    match text.last_chunk() {
+        Some(last) => text.as_chunks().0.iter().fold(odd_bytes(last), |odd, it| odd | odd_bytes(it)) == 0,
+        None => text.iter().all(|&byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\'),
+    }
+}
+
+/// Nearly all text needs no escape.
 fn write_text(text: &str, out: &mut Vec<u8>) {
-    let is_plain = |byte: u8| matches!(byte, b' '..=b'~') & (byte != b'"') & (byte != b'\\');
-    if text.bytes().fold(true, |all, byte| all & is_plain(byte)) {
+    if is_plain(text.as_bytes()) {
         out.push(b'"');
         out.extend_from_slice(text.as_bytes());
         out.push(b'"');
@@ -73,12 +88,11 @@ fn write_between<T>(
     write_item: impl Fn(T, &mut Vec<u8>),
 ) {
     out.push(open);
-    for (index, item) in items.enumerate() {
-        if index > 0 {
-            out.push(b',');
-        }
+    for item in items {
         write_item(item, out);
+        out.push(b',');
     }
+    out.pop_if(|last| *last == b',');
     out.push(close);
 }
 
@@ -101,6 +115,8 @@ pub(super) fn write_row<'a>(cells: impl Iterator<Item = (&'static str, &'a Cell<
             out.extend_from_slice(key.as_bytes());
             out.extend_from_slice(b"\":");
             match cell {
+                Cell::Null => out.extend(b"null"),
+                Cell::Number(number) => write_value(Value::UInt(*number), out),
                 Cell::Text(text) => write_text(text, out),
                 Cell::Texts(texts) => write_between(*b"[]", texts.iter(), out, |it, out| write_text(it, out)),
                 Cell::Fields(fields) => write_object(fields.iter(), out),
@@ -119,6 +135,15 @@ mod tests {
     #[test]
     fn no_character_acts_on_a_terminal() {
         assert_eq!(to_string(&"\x1b\u{9b}\u{202e}é".into()), r#""\u001b\u009b\u202eé""#);
+    }
+
+    #[test]
+    fn a_byte_that_needs_an_escape_is_seen_wherever_it_lies() {
+        for (byte, at) in (0..=255).flat_map(|byte| (0..19).map(move |at| (byte, at))) {
+            let mut text = *b"nineteen plain ones";
+            text[at] = byte;
+            assert_eq!(is_plain(&text), is_plain(&[byte]), "{byte} at {at}");
+        }
     }
 
     #[test]

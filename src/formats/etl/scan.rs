@@ -148,13 +148,17 @@ impl Worker {
         let mut latest_writer = None;
         while let Some(record) = records.get(offset..).and_then(Record::parse) {
             ticks = record.ticks.unwrap_or(ticks);
-            let (number, sort) = self.sorts.find(&record);
-            let id = |in_header: u32, in_payload: Option<usize>| match in_header {
-                NO_ID => in_payload.and_then(|at| u32_at(record.payload, at)).unwrap_or(NO_ID),
-                id => id,
-            };
-            let writer =
-                Writer { pid: id(record.pid, sort.pid_offset), tid: id(record.tid, sort.tid_offset) };
+            let (number, is_needed_to_load) = self.sorts.find(&record);
+            let mut writer = Writer { pid: record.pid, tid: record.tid };
+            if writer.pid == NO_ID || writer.tid == NO_ID {
+                let sort = &self.sorts.all()[number];
+                let id = |in_header: u32, in_payload: Option<usize>| match in_header {
+                    NO_ID => in_payload.and_then(|at| u32_at(record.payload, at)).unwrap_or(NO_ID),
+                    id => id,
+                };
+                writer =
+                    Writer { pid: id(record.pid, sort.pid_offset), tid: id(record.tid, sort.tid_offset) };
+            }
             let thread = match latest_writer {
                 Some((latest, thread)) if latest == writer => thread,
                 _ => latest_writer.insert((writer, ThreadId::new(self.writers.number(writer)))).1,
@@ -162,7 +166,7 @@ impl Worker {
             let kind = KindId::new(number);
             let Locator(locator) = Locator::new(link.number, offset, record.activity != [0; 16]);
             self.rows.push(Row { time: ticks, kind, thread, locator });
-            if sort.purpose.is_needed_to_load() {
+            if is_needed_to_load {
                 self.notes.push(Note {
                     ticks,
                     kind,

@@ -8,7 +8,7 @@ use super::bytes::{Cursor, Encoding, u64_at};
 use super::record::{Descriptor, Family, Record, item};
 use super::schema::{EventKey, Purpose, Selector, builtin};
 
-const CACHE_BITS: u32 = 12;
+const CACHE_BITS: u32 = 11;
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct SortKey {
@@ -56,40 +56,54 @@ impl Sort {
     }
 }
 
+/// A descriptor and the length of the metadata, packed to be compared without branches.
+type Packed = [u64; 4];
+
+/// The sort last found under a short hash, with all that most records need of it.
+#[derive(Clone, Copy, Default)]
+struct Recent {
+    packed: Packed,
+    number: u32,
+    is_needed_to_load: bool,
+}
+
 /// One worker's sorts, numbered as it meets them.
 pub(super) struct SortTable {
     sorts: Vec<Sort>,
     numbers: HashMap<SortKey, u32>,
-    /// The number last found under each short hash. A hit costs one comparison.
-    recent: Vec<u32>,
+    recent: Box<[Recent; 1 << CACHE_BITS]>,
     wanted: SortKey,
 }
 
 impl Default for SortTable {
     fn default() -> Self {
-        let recent = vec![0; 1 << CACHE_BITS];
+        // No record packs to zeros, since it has a pointer size.
+        let recent = Box::new([Recent::default(); _]);
         Self { sorts: Vec::new(), numbers: HashMap::default(), recent, wanted: SortKey::default() }
     }
 }
 
 impl SortTable {
+    #[inline]
     pub(super) fn all(&self) -> &[Sort] {
         &self.sorts
     }
 
+    /// The number of the record's sort, and whether loading needs its payload.
     #[inline(always)]
-    pub(super) fn find(&mut self, record: &Record<'_>) -> (usize, &Sort) {
-        let slot = short_hash(&record.descriptor, record.metadata);
-        let is_hit = self.sorts.get(self.recent[slot] as usize).is_some_and(|Sort { key, .. }| {
-            key.descriptor == record.descriptor
-                && key.metadata.len() == record.metadata.len()
-                && (key.metadata.is_empty() || key.metadata == record.metadata)
-        });
+    pub(super) fn find(&mut self, record: &Record<'_>) -> (usize, bool) {
+        let packed = pack(&record.descriptor, record.metadata);
+        let slot = short_hash(&packed, record.metadata);
+        let recent = &self.recent[slot];
+        let is_hit = recent.packed.iter().zip(packed).fold(0, |differs, (a, b)| differs | a ^ b) == 0
+            && (record.metadata.is_empty()
+                || self.sorts[recent.number as usize].key.metadata == record.metadata);
         if !is_hit {
-            self.recent[slot] = self.find_or_add(*record);
+            let number = self.find_or_add(*record);
+            let is_needed_to_load = self.sorts[number as usize].purpose.is_needed_to_load();
+            self.recent[slot] = Recent { packed, number, is_needed_to_load };
         }
-        let number = self.recent[slot] as usize;
-        (number, &self.sorts[number])
+        (self.recent[slot].number as usize, self.recent[slot].is_needed_to_load)
     }
 
     #[cold]
@@ -105,17 +119,23 @@ impl SortTable {
     }
 }
 
+#[inline(always)]
+fn word(bytes: &[u8], at: usize) -> u64 {
+    u64_at(bytes, at).unwrap_or(0)
+}
+
+#[inline(always)]
+fn pack(descriptor: &Descriptor, metadata: &[u8]) -> Packed {
+    let Descriptor { guid, id, version, level, opcode, family, pointer_size } = *descriptor;
+    let rest = u32::from_le_bytes([opcode, level, family as u8, pointer_size]);
+    let numbers = u64::from(id) | u64::from(version) << 16 | u64::from(rest) << 32;
+    [word(&guid, 0), word(&guid, 8), numbers, metadata.len() as u64]
+}
+
 /// Of the metadata, only the length, the start of the name and the end of the last field count.
 #[inline(always)]
-fn short_hash(descriptor: &Descriptor, metadata: &[u8]) -> usize {
-    let Descriptor { guid, id, version, level, opcode, pointer_size, .. } = *descriptor;
-    let word = |bytes: &[u8], at: usize| u64_at(bytes, at).unwrap_or(0);
-    let numbers = u64::from(id)
-        | u64::from(opcode) << 16
-        | u64::from(level ^ pointer_size << 3) << 24
-        | u64::from(version) << 32;
+fn short_hash([guid, _, numbers, _]: &Packed, metadata: &[u8]) -> usize {
     let text = word(metadata, 0) ^ word(metadata, 8).rotate_left(13);
     let tail = word(metadata, metadata.len().saturating_sub(8)).rotate_left(29);
-    ((word(&guid, 0) ^ numbers ^ text ^ tail).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CACHE_BITS))
-        as usize
+    ((guid ^ numbers ^ text ^ tail).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CACHE_BITS)) as usize
 }

@@ -21,7 +21,9 @@ use crate::trace::{
 };
 
 /// Bounds on the memory for buffers that are kept, in bytes.
-const LEAST_CACHE: usize = 32 << 20;
+const LEAST_CACHE: usize = 16 << 20;
+/// Expanding a buffer again costs far more than reading it again.
+const LEAST_CACHE_IF_COMPRESSED: usize = 32 << 20;
 const MOST_CACHE: usize = 512 << 20;
 /// The states Ready, Standby and DeferredReady of a thread that was switched out.
 const RUNNABLE_STATES: [u8; 3] = [1, 3, 7];
@@ -45,7 +47,9 @@ impl EtlSource {
     ) -> Self {
         let processors = buffers.iter().map(|buffer| usize::from(buffer.cpu) + 1).max().unwrap_or(1);
         let largest = buffers.iter().map(|buffer| buffer.filled).max().unwrap_or(0);
-        let cache = ChunkCache::new(largest.saturating_mul(4 * processors).clamp(LEAST_CACHE, MOST_CACHE));
+        let least =
+            if buffers.iter().any(Buffer::is_compressed) { LEAST_CACHE_IF_COMPRESSED } else { LEAST_CACHE };
+        let cache = ChunkCache::new(largest.saturating_mul(4 * processors).clamp(least, MOST_CACHE));
         Self { input, buffers, cache, descriptions, clock, stacks: OnceLock::new(), modules: OnceLock::new() }
     }
 

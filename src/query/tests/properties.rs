@@ -12,10 +12,10 @@ const EVENTS: usize = 300;
 const SPANS: [Span; 3] = [Span::new(10, 70), Span::new(60, 64), Span::new(127, 128)];
 
 /// Several words of events with ties in time, whose properties repeat with different periods.
-fn mixed_trace() -> Trace {
+fn mixed_trace(events: usize) -> Trace {
     let mut trace = TestTrace::default();
     let processes = [trace.process(1, "a.exe", None), trace.process(2, "b.exe", None)];
-    for n in 0..EVENTS {
+    for n in 0..events {
         let (time, name) = (n as i64 / 2, ["Draw", "Load"][n / 5 % 2]);
         trace.on(processes[n / 37 % 2], n as u32 % 2);
         match n % 3 {
@@ -75,7 +75,7 @@ fn naive(trace: &Trace, which: usize, operator: &str, n: i64) -> (String, Vec<bo
 }
 
 fn query_and_answers() -> impl Strategy<Value = (String, Vec<bool>)> {
-    let (trace, operators) = (mixed_trace(), select(&["=", "!=", "<", "<=", ">", ">="][..]));
+    let (trace, operators) = (mixed_trace(EVENTS), select(&["=", "!=", "<", "<=", ">", ">="][..]));
     let leaf = (0..9_usize, operators, 0..6_i64).prop_map(move |(which, op, n)| naive(&trace, which, op, n));
     leaf.prop_recursive(4, 24, 2, |inner| {
         (inner.clone(), inner, any::<[bool; 2]>()).prop_map(|((a, first), (b, second), [or, not])| {
@@ -110,7 +110,7 @@ proptest! {
         let regions = [NamedRegion { name: "R".into(), spans: SPANS.into(), process: Some(ProcessId::new(0)) }];
         let query = Query::parse(&text).unwrap();
         let expected: Vec<usize> = (0..EVENTS).filter(|&index| answers[index]).collect();
-        prop_assert_eq!(selected(&query, &mixed_trace(), &regions), expected);
+        prop_assert_eq!(selected(&query, &mixed_trace(EVENTS), &regions), expected);
         assert_survives_display(&query);
     }
 
@@ -128,6 +128,18 @@ proptest! {
     fn searches_and_patterns_survive_display(text in awkward_text()) {
         let queries = [format!("Payload Matches x{text}"), format!("“{text}” Or b"), text];
         queries.iter().flat_map(|text| Query::parse(text)).for_each(|query| assert_survives_display(&query));
+    }
+}
+
+#[test]
+fn a_scan_of_several_pieces_agrees_with_a_naive_evaluator() {
+    let trace = mixed_trace(70_001);
+    let (after, is_after) = naive(&trace, 2, ">", 40);
+    for which in [0, 1, 3, 4] {
+        let (text, answers) = naive(&trace, which, "<", 1);
+        let query = Query::parse(&format!("{after} And Not {text}")).unwrap();
+        let expected: Vec<usize> = (0..trace.len()).filter(|&at| is_after[at] && !answers[at]).collect();
+        assert!(selected(&query, &trace, &[]) == expected, "{query}");
     }
 }
 

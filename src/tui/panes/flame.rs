@@ -8,15 +8,16 @@ use crate::export::bars::Scale;
 use crate::support::color::Rgb;
 use crate::support::text::{ellipsize, printable};
 use crate::support::units;
-use crate::trace::{EventSet, Span, Trace, Value};
+use crate::trace::{EventSet, KindId, Span, Trace, Value};
 use crate::tui::canvas::Canvas;
 use crate::tui::chart::part;
 use crate::tui::tab::Tab;
 
 fn name(trace: &Trace, item: Item) -> &str {
-    item.slice.map_or(trace[trace.kind_of(item.event)].base_name(), |slice| {
-        &trace.timeline()[trace.timeline()[slice].name].text
-    })
+    match item.slice {
+        Some(slice) => &trace.timeline()[trace.timeline()[slice].name].text,
+        None => trace[trace.kind_of(item.event)].base_name(),
+    }
 }
 
 /// Says what the selected item is.
@@ -41,7 +42,7 @@ pub(super) fn caption(tab: &Tab, lane: &Lane, item: Item) -> String {
 /// For each column the heaviest item that is drawn there. An item of several columns is given once.
 fn visible(tab: &Tab, lane: &Lane, scale: Scale) -> Vec<(std::ops::Range<usize>, Item)> {
     let mut drawn: Vec<(std::ops::Range<usize>, Item)> = Vec::new();
-    lane.visit(&tab.trace, scale.window, scale.resolution(), |run, item| {
+    for (run, item) in lane.runs(&tab.trace, scale.window, scale.resolution()) {
         let mut columns = scale.columns_of(run.span);
         if let Some((taken, earlier)) = drawn.last_mut().filter(|(taken, _)| taken.end > columns.start) {
             if item.value > earlier.value && taken.len() == 1 {
@@ -51,18 +52,21 @@ fn visible(tab: &Tab, lane: &Lane, scale: Scale) -> Vec<(std::ops::Range<usize>,
             }
         }
         drawn.extend((!columns.is_empty()).then_some((columns, item)));
-    });
+    }
     drawn
 }
 
 /// Slices or instants. What the query leaves out loses its colour and its fill.
 pub(super) fn items(tab: &Tab, canvas: &mut Canvas<'_>, area: Rect, lane: &Lane, with_flows: &EventSet) {
     let (trace, theme, scale) = (&*tab.trace, canvas.theme, tab.viewport.scale(area.width));
-    for (columns, item) in visible(tab, lane, scale) {
+    let visible = visible(tab, lane, scale);
+    // Apart from the drawing, so that the waits for memory overlap.
+    let kinds: Vec<KindId> = visible.iter().map(|(_, item)| trace.kind_of(item.event)).collect();
+    for ((columns, item), kind) in visible.into_iter().zip(kinds) {
         let is_dim =
             tab.matches.leaves_out(item.event, item.slice.and_then(|slice| trace.timeline()[slice].end));
         let name = name(trace, item);
-        let color = trace[trace.kind_of(item.event)].color.unwrap_or_else(|| Rgb::for_name(name));
+        let color = trace[kind].color.unwrap_or_else(|| Rgb::for_name(name));
         let flow = with_flows.contains(item.event).then(|| theme.pick('»', '>'));
         let is_thin = item.span.duration() < scale.resolution() / 2;
         let place =
