@@ -26,6 +26,8 @@ pub(super) struct Buffer {
     pub(super) filled: usize,
     /// When it was written out, in ticks; 0 if not known.
     pub(super) flushed: i64,
+    /// Its number in the recording, which need not be its place in the file.
+    pub(super) sequence: i64,
     pub(super) cpu: u16,
     flags: u16,
 }
@@ -55,6 +57,7 @@ impl Buffer {
             stored: u32_at(header, 0)? as usize,
             filled: u32_at(header, 48)? as usize,
             flushed: i64_at(header, 16)?,
+            sequence: i64_at(header, 24)?,
             cpu: if flags & FLAG_WIDE_PROCESSOR == 0 { header[40].into() } else { u16_at(header, 40)? },
             flags,
         };

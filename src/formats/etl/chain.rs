@@ -6,6 +6,8 @@
 use std::io;
 use std::ops::Range;
 
+use foldhash::HashMap;
+
 use super::buffer::{BUFFER_HEADER_LEN, Buffer, MAX_BUFFER_LEN};
 use super::record::{MARK_LEN, has_record_mark};
 use super::xpress;
@@ -21,6 +23,8 @@ pub(super) struct Link {
     pub(super) number: usize,
     pub(super) buffer: Buffer,
     pub(super) fault: Option<ChainFault>,
+    /// It is an earlier buffer over again, byte for byte.
+    pub(super) is_repeat: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -42,6 +46,8 @@ pub(super) struct Chain<'a> {
     usual_size: usize,
     next: Option<Buffer>,
     count: usize,
+    /// The offset of the latest buffer of each sequence number, flush time, processor and size.
+    seen: HashMap<(i64, i64, u16, usize), u64>,
     scratch: Vec<u8>,
     expanded: Vec<u8>,
 }
@@ -51,7 +57,8 @@ impl<'a> Chain<'a> {
         let is_sane = (first.filled..=MAX_BUFFER_LEN).contains(&declared_size);
         let usual_size =
             if is_sane { declared_size } else { first.stored.clamp(first.filled, MAX_BUFFER_LEN) };
-        Self { input, usual_size, next: Some(first), count: 0, scratch: Vec::new(), expanded: Vec::new() }
+        let (seen, scratch, expanded) = Default::default();
+        Self { input, usual_size, next: Some(first), count: 0, seen, scratch, expanded }
     }
 
     /// Finds the buffer after this one, and corrects this one's size if need be.
@@ -90,6 +97,14 @@ impl<'a> Chain<'a> {
         } else {
             Some(ChainFault::Skipped(claimed_end..next_offset))
         })
+    }
+
+    fn is_repeat(&mut self, buffer: &Buffer) -> io::Result<bool> {
+        let key = (buffer.sequence, buffer.flushed, buffer.cpu, buffer.stored);
+        let earlier = self.seen.insert(key, buffer.offset).filter(|_| buffer.records_len() > 0);
+        let Some(earlier) = earlier else { return Ok(false) };
+        let own = self.input.read(buffer.offset, buffer.stored, &mut self.scratch)?;
+        Ok(own == self.input.read(earlier, buffer.stored, &mut self.expanded)?)
     }
 
     /// The buffer at a place where one is expected.
@@ -142,6 +157,8 @@ impl Iterator for Chain<'_> {
     fn next(&mut self) -> Option<Self::Item> {
         let mut buffer = self.next.take()?;
         self.count += 1;
-        Some(self.step(&mut buffer).map(|fault| Link { number: self.count - 1, buffer, fault }))
+        Some(self.step(&mut buffer).and_then(|fault| {
+            Ok(Link { number: self.count - 1, buffer, fault, is_repeat: self.is_repeat(&buffer)? })
+        }))
     }
 }

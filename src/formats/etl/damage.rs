@@ -30,6 +30,8 @@ struct Processor {
     last: Nanos,
     /// The value of `Survey::breaks` at its last buffer; `None` if the end of that buffer was lost.
     whole_until_break: Option<usize>,
+    /// It wrote two buffers with no break between or after them.
+    went_on: bool,
 }
 
 struct Survey<'a> {
@@ -49,20 +51,44 @@ pub(super) fn survey(
     diagnostics: &Diagnostics,
 ) -> Vec<Span> {
     let mut survey = Survey { diagnostics, breaks: 0, processors: BTreeMap::new(), gaps: Vec::new() };
-    let missing = header.expected_buffers().map(|expected| expected.saturating_sub(outcomes.len()));
+    let found = outcomes.iter().filter(|outcome| !outcome.link.is_repeat).count();
+    let missing = header.expected_buffers().map(|expected| expected.saturating_sub(found));
+    let is_whole = |outcome: &Outcome| {
+        outcome.skipped == 0 && matches!(outcome.link.fault, None | Some(ChainFault::WrongSize))
+    };
+    let unexplained = missing.filter(|&missing| missing > 0 && outcomes.iter().all(is_whole));
+    let holes = unexplained.and_then(|missing| holes_in_sequence(outcomes, missing));
     for outcome in outcomes {
+        if let Some(&lost) = holes.as_ref().and_then(|holes| holes.get(&outcome.link.number)) {
+            survey.missing_before(&outcome.link.buffer, lost);
+        }
         survey.place_in_time(outcome, clock);
         survey.check_records(outcome);
         survey.check_link(&outcome.link, missing);
     }
     survey.check_header(header);
-    let is_unexplained = survey.breaks == 0 && outcomes.iter().all(|outcome| outcome.skipped == 0);
-    if let (true, Some(missing @ 1..), Some(last)) = (is_unexplained, missing, outcomes.last()) {
+    if let (None, Some(missing), Some(last)) = (holes, unexplained, outcomes.last()) {
         survey.cut_short(last.link.buffer.end(), format!("{} early", counted(missing as u64, "buffer")));
+    }
+    // A quiet processor writes its only buffer as the recording ends, with events of any time in it.
+    let went_on = |it: &Processor| it.went_on && it.whole_until_break == Some(survey.breaks);
+    let ended_in_damage = survey.breaks > 0 && !survey.processors.values().any(went_on);
+    if ended_in_damage && survey.processors.len() < header.processors as usize {
+        survey.gaps.push(Span::new(0, end));
     }
     let unfinished = survey.processors.values().filter(|it| it.whole_until_break != Some(survey.breaks));
     survey.gaps.extend(unfinished.map(|processor| Span::new(processor.last, end)));
     survey.gaps.into_iter().collect::<SpanSet>().spans().to_vec()
+}
+
+/// How many buffers are missing before which, if the sequence numbers account for all `missing`.
+fn holes_in_sequence(outcomes: &[Outcome], missing: usize) -> Option<BTreeMap<usize, u64>> {
+    let links = outcomes.iter().map(|outcome| &outcome.link).filter(|link| !link.is_repeat);
+    let mut numbers: Vec<_> = links.map(|link| (link.buffer.sequence, link.number)).collect();
+    numbers.sort_unstable();
+    let hole = |pair: &[(i64, usize)]| (pair[1].1, pair[1].0.abs_diff(pair[0].0).saturating_sub(1));
+    let holes: BTreeMap<usize, u64> = numbers.windows(2).map(hole).filter(|&(_, lost)| lost > 0).collect();
+    (holes.values().sum::<u64>() == missing as u64).then_some(holes)
 }
 
 impl Survey<'_> {
@@ -72,14 +98,15 @@ impl Survey<'_> {
         if outcome.link.number == 0 && outcome.skipped == 0 {
             return;
         }
-        let unseen = || Processor { last: 0, whole_until_break: Some(0) };
+        let unseen = || Processor { whole_until_break: Some(0), ..Processor::default() };
         let processor = self.processors.entry(buffer.cpu).or_insert_with(unseen);
         if let Some((first, last)) = outcome.ticks.map(|(a, b)| (clock.nanos(a), clock.nanos(b))) {
             if buffer.follows_loss() || processor.whole_until_break != Some(self.breaks) {
                 let until = if buffer.follows_loss() { last } else { first };
                 self.gaps.push(Span::at(processor.last).hull(Span::at(until)));
             }
-            *processor = Processor { last, whole_until_break: Some(self.breaks) };
+            let went_on = processor.whole_until_break == Some(self.breaks);
+            *processor = Processor { last, whole_until_break: Some(self.breaks), went_on };
         }
         if outcome.skipped > 0 {
             processor.whole_until_break = None;
@@ -119,6 +146,15 @@ impl Survey<'_> {
     /// `missing` is how many buffers the header counts beyond those found.
     fn check_link(&mut self, link: &Link, missing: Option<usize>) {
         let Buffer { offset, .. } = link.buffer;
+        if link.is_repeat {
+            self.diagnostics.report("repeated_buffer", 1, offset, move |buffers| {
+                format!(
+                    "the file is damaged: it holds {} a second time (first at byte {}); each was read once",
+                    counted(buffers, "buffer"),
+                    count(offset)
+                )
+            });
+        }
         match link.fault.clone() {
             None => {}
             Some(ChainFault::Zeros(_)) if missing.is_none_or(|missing| missing == 0) => {}
@@ -170,6 +206,17 @@ impl Survey<'_> {
                 "the file is damaged: {} skipped, first at byte {}; the events there are missing",
                 bytes(len),
                 count(start)
+            )
+        });
+    }
+
+    fn missing_before(&mut self, &Buffer { offset, .. }: &Buffer, lost: u64) {
+        self.breaks += 1;
+        self.diagnostics.report("missing_buffers", lost, offset, move |lost| {
+            format!(
+                "the file is damaged: it lacks {}, first before byte {}; the events there are missing",
+                counted(lost, "buffer"),
+                count(offset)
             )
         });
     }

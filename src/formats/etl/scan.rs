@@ -109,6 +109,10 @@ impl Worker {
         links.sort_by_key(|link| link.buffer.cpu);
         let mut scratch = std::mem::take(&mut self.scratch);
         for link in links {
+            if link.is_repeat {
+                self.outcomes.push(Outcome { link, ticks: None, read: 0, skipped: 0, falls: 0 });
+                continue;
+            }
             let contents = link.buffer.read(input, &mut scratch)?;
             let outcome = self.read_buffer(link, contents.records, contents.unread);
             self.outcomes.push(outcome);

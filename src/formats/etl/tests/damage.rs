@@ -74,6 +74,28 @@ fn reading_goes_on_after_a_buffer_of_zeros_or_noise() {
 }
 
 #[test]
+fn a_repeated_buffer_is_read_once() {
+    for file in both() {
+        let trace = open([&file[..offset_of(&file, 4)], &file[offset_of(&file, 3)..]].concat());
+        assert_eq!((trace.len(), warnings(&trace)), (open(file).len(), vec![("repeated_buffer", 1)]));
+    }
+}
+
+#[test]
+fn a_buffer_that_was_left_out_is_placed_by_the_sequence_numbers() {
+    let mut file = plain();
+    (0..).zip(file.chunks_mut(SIZE)).for_each(|(n, it)| it[24..32].copy_from_slice(&u64::to_le_bytes(n)));
+    let trace = open([&file[..3 * SIZE], &file[4 * SIZE..]].concat());
+    assert_eq!((warnings(&trace), trace.gaps()), (vec![("missing_buffers", 1)], &[Span::new(600, 1000)][..]));
+}
+
+#[test]
+fn damage_that_may_have_taken_a_processors_only_buffer_puts_all_times_in_doubt() {
+    let trace = overwritten(plain(), 5 * SIZE, &[0; SIZE]);
+    assert_eq!(trace.gaps(), [trace.span()]);
+}
+
+#[test]
 fn a_size_that_lies_costs_at_most_its_own_buffer() {
     for file in both() {
         let start = offset_of(&file, 3);
