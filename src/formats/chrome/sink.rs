@@ -29,7 +29,9 @@ pub(super) struct Sink {
     /// The first of each fault, with the length of them all, and their number.
     skipped: Vec<(Skipped, u64)>,
     gaps: Vec<Span>,
-    earliest: Option<Nanos>,
+    span: Option<Span>,
+    /// The most that an event lies before one that the file has ahead of it.
+    disorder: Nanos,
     /// Of the last event in file order.
     last_time: Option<Nanos>,
     is_in_gap: bool,
@@ -82,9 +84,15 @@ impl Sink {
     /// Also gives the phase of each kind.
     pub(super) fn finish(mut self) -> Result<(TraceParts, Vec<Phase>), TooManyEvents> {
         self.store.append(&mut self.rows)?;
-        self.timeless.iter_mut().for_each(|row| row.time = self.earliest.unwrap_or(0));
+        self.timeless.iter_mut().for_each(|row| row.time = self.span.unwrap_or_default().start);
         self.store.append(&mut self.timeless)?;
         self.gaps.extend(self.last_time.filter(|_| self.is_in_gap).map(Span::at));
+        // What was lost may be as far out of order as what was read.
+        let Span { start, end } = self.span.unwrap_or_default();
+        for gap in &mut self.gaps {
+            gap.start = gap.start.saturating_sub(self.disorder).max(start);
+            gap.end = gap.end.saturating_add(self.disorder).min(end);
+        }
         for (skipped, places) in &self.skipped {
             let (kind, message) = describe(skipped, *places);
             self.diagnostics.report(kind, *places, skipped.start, move |_| message.clone());
@@ -103,7 +111,8 @@ impl Sink {
         if std::mem::take(&mut self.is_in_gap) {
             self.gaps.push(Span::at(row.time).hull(Span::at(self.last_time.unwrap_or(row.time))));
         }
-        self.earliest = Some(self.earliest.map_or(row.time, |earliest| earliest.min(row.time)));
+        let span = self.span.map_or(Span::at(row.time), |span| span.hull(Span::at(row.time)));
+        (self.span, self.disorder) = (Some(span), self.disorder.max(span.end.saturating_sub(row.time)));
         self.last_time = Some(row.time);
         self.rows.push(row);
     }

@@ -29,6 +29,15 @@ fn reading_goes_on_at_the_next_event_after_damage() {
 }
 
 #[test]
+fn a_cut_in_a_file_that_is_out_of_order_may_have_lost_events_of_earlier_times() {
+    let cut = |times: [u32; 4]| {
+        open(format!("[{}{{", times.map(|ts| format!(r#"{{"ph":"i","ts":{ts}}},"#)).concat()))
+    };
+    assert_eq!(cut([0, 5, 7, 9]).gaps(), [Span::at(9_000)]);
+    assert_eq!(cut([0, 5, 9, 7]).gaps(), [Span::new(5_000, 9_000)]);
+}
+
+#[test]
 fn nesting_past_the_limit_costs_one_event() {
     let nested = |depth: usize| {
         let (open, close) = ("[".repeat(depth - 1), "]".repeat(depth - 1));
