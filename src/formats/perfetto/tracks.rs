@@ -37,6 +37,18 @@ impl ProcessFacts {
         }
     }
 
+    fn or(self, earlier: Self) -> Self {
+        Self {
+            pid: self.pid.or(earlier.pid),
+            parent: self.parent.or(earlier.parent),
+            name: self.name.or(earlier.name),
+            command_line: self.command_line.or(earlier.command_line),
+            labels: self.labels.or(earlier.labels),
+            start: self.start.or(earlier.start),
+            sort_index: if self.sort_index == 0 { earlier.sort_index } else { self.sort_index },
+        }
+    }
+
     /// Named by the first word of its command line.
     pub(super) fn started_by<'a>(arguments: impl Iterator<Item = &'a [u8]>, texts: &mut Texts) -> Self {
         let line = arguments.collect::<Vec<_>>().join(&b' ');
@@ -45,7 +57,7 @@ impl ProcessFacts {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct ThreadFacts {
     pub(super) pid: Option<i32>,
     pub(super) tid: Option<i64>,
@@ -61,6 +73,15 @@ impl ThreadFacts {
             tid: descriptor.int(2),
             name: texts.add(descriptor.bytes(5).unwrap_or_default()),
             sort_index: descriptor.int(3).unwrap_or(0),
+        }
+    }
+
+    fn or(self, earlier: Self) -> Self {
+        Self {
+            pid: self.pid.or(earlier.pid),
+            tid: self.tid.or(earlier.tid),
+            name: self.name.or(earlier.name),
+            sort_index: if self.sort_index == 0 { earlier.sort_index } else { self.sort_index },
         }
     }
 }
@@ -114,14 +135,12 @@ impl Descriptors {
                 (5, Wire::Varint(parent)) => track.parent = Some(parent).filter(|&parent| parent != 0),
                 (2 | 10 | 13, Wire::Bytes(name)) => track.name = texts.add(name),
                 (3, Wire::Bytes(process)) => {
-                    let mut process = ProcessFacts::parse(Reader(process), texts);
-                    process.name = process.name.or(track.process.as_ref().map_or(Text::EMPTY, |it| it.name));
-                    track.process = Some(Box::new(process));
+                    let earlier = track.process.as_deref().copied().unwrap_or_default();
+                    track.process = Some(Box::new(ProcessFacts::parse(Reader(process), texts).or(earlier)));
                 }
                 (4, Wire::Bytes(thread)) => {
-                    let mut thread = ThreadFacts::parse(Reader(thread), texts);
-                    thread.name = thread.name.or(track.thread.as_ref().map_or(Text::EMPTY, |it| it.name));
-                    track.thread = Some(Box::new(thread));
+                    let earlier = track.thread.as_deref().copied().unwrap_or_default();
+                    track.thread = Some(Box::new(ThreadFacts::parse(Reader(thread), texts).or(earlier)));
                 }
                 (8, Wire::Bytes(counter)) => {
                     let counter = Reader(counter);

@@ -47,6 +47,14 @@ fn a_pid_described_twice_under_two_names_is_two_processes() {
     assert_eq!(labels, ["app (10)", "other (10)"]);
 }
 
+#[test]
+fn a_repeated_descriptor_keeps_what_it_leaves_out() {
+    let track = |process| proto().uint(1, 7).with(3, process);
+    let file = File::with_thread().track(track(proto().uint(1, 20).bytes(2, "cc a.c")));
+    let trace = file.track(track(proto().uint(1, 20))).at(0, event(INSTANT, 7, "a")).open();
+    assert_eq!(trace[trace.process_of(EventId::new(0))].command_line.as_deref(), Some("cc a.c"));
+}
+
 pub(super) fn with_counters() -> File {
     let deltas = proto().uint(4, 10).uint(5, 1);
     File::with_thread()
