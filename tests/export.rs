@@ -121,8 +121,13 @@ fn markup_in_a_trace_stays_out_of_the_page() {
 fn an_output_that_would_change_an_input_or_cannot_work_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.write("defs/r.xml", "<x/>");
+    sandbox.write("ctf/metadata", "/* CTF 1.8 */ trace { major = 1; minor = 8; byte_order = le; };");
     let before = (names_in(sandbox.folder()), sandbox.read("demo.etl"));
+    let redirected = std::fs::File::open(sandbox.path("demo.etl")).unwrap();
+    let ran = sandbox.command("export - --to chrome -o demo.etl").stdin(redirected).output().unwrap();
+    assert_eq!(ran.status.code(), Some(2));
     for (arguments, why) in [
+        ("ctf/metadata --to chrome -o ctf/stream", "which is an input"),
         ("demo.etl --to chrome -o defs/../demo.etl", "which is an input"),
         ("demo.etl --to html -o defs/r.xml --regions defs/r.xml", "which is an input"),
         ("demo.etl --to perfetto -o defs/new --manifest defs", "which is an input"),

@@ -16,6 +16,7 @@ use crate::analysis::pick;
 use crate::export::html::{self, Heading};
 use crate::export::parquet::Tables;
 use crate::export::{Excerpt, chrome, perfetto};
+use crate::formats;
 use crate::regions::Mode;
 use crate::support::files;
 use crate::support::progress::Progress;
@@ -112,9 +113,13 @@ impl Export {
             }
             _ => vec![self.output.clone()],
         };
+        if is_dash(&self.trace.file) && outputs.iter().any(|output| files::is_standard_input(output)) {
+            return refuse(&format!("writing to {shown} would change standard input, which is an input"));
+        }
         let sources = &context.region_sources;
         let others = sources.replacing.iter().chain(&sources.beside).chain(&context.load_options.manifests);
-        let mut inputs = std::iter::once(&self.trace.file).chain(others);
+        let mut inputs =
+            std::iter::once(formats::extent(&self.trace.file)).chain(others.map(PathBuf::as_path));
         match inputs.find(|input| outputs.iter().any(|output| files::would_change(output, input))) {
             Some(input) => {
                 refuse(&format!("writing to {shown} would change {}, which is an input", input.display()))

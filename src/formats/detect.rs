@@ -1,5 +1,6 @@
 //! Tells formats apart by content, and says what a file looks like when it is none of them.
 
+use std::fs::File;
 use std::path::Path;
 
 use super::{Input, LoadError, LoadOptions, ctf};
@@ -55,6 +56,12 @@ pub(super) fn load_named(
     })
 }
 
+/// All that opening `path` reads: one part of a CTF trace stands for its folder.
+pub(crate) fn extent(path: &Path) -> &Path {
+    let is_part = || Ok::<_, std::io::Error>(ctf::is_part(&Input::file(File::open(path)?)?.head(HEAD_LEN)?));
+    ctf::folder_of(path).filter(|_| is_part().unwrap_or(false)).unwrap_or(path)
+}
+
 pub(super) fn not_a_trace(what: &str) -> LoadError {
     LoadError::Unreadable(format!("{what}; {SUPPORTED}"))
 }
@@ -95,7 +102,7 @@ fn looks_like(head: &[u8]) -> &'static str {
         "this looks like a tar archive (unpack it first)"
     } else if text.contains(|c: char| c.is_control() && !c.is_whitespace()) {
         "this is binary data of no known kind"
-    } else if super::chrome::starts_as_json(&text) {
+    } else if super::chrome::starts_as_json(&text) || text.starts_with("[[") || text.starts_with("[\"") {
         super::chrome::OTHER_JSON
     } else if text.contains("<RegionRoot") {
         "this looks like a regions file (pass it with --regions)"
@@ -120,13 +127,14 @@ mod tests {
     #[test]
     fn a_foreign_file_is_told_what_it_looks_like_and_what_would_do() {
         let tar = [&b"trace.etl"[..], &[0; 248], b"ustar"].concat();
-        let cases: [(&[u8], &str); 11] = [
+        let cases: [(&[u8], &str); 12] = [
             (b"", "the file is empty"),
             (&[0; 4_096], "nothing but zeros"),
             (b"ElfFile\0\0\0", "Windows event log"),
             (b"MZ\x90\0", "Windows program"),
             (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
             (&tar, "tar archive"),
+            (b"[[{}]]", "looks like JSON"),
             (b"\x01\x02\x03\xff", "binary data"),
             (b"<InstrumentationManifest><RegionRoot/>", "--regions"),
             (b"<instrumentationManifest>", "--manifest"),

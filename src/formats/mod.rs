@@ -15,6 +15,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use self::chunk_cache::{ChunkCache, ChunkReader};
+pub(crate) use self::detect::extent;
 use self::input::Input;
 use crate::support::progress::{Cancelled, Progress};
 use crate::trace::{TooManyEvents, Trace};

@@ -5,6 +5,8 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use same_file::Handle;
+
 use super::{text, units};
 
 /// For region files, manifests and the config. The largest region file known has 3 MB.
@@ -105,6 +107,11 @@ pub(crate) fn discard_unfinished(exit: impl FnOnce()) {
         let _ = fs::remove_file(path);
     }
     exit();
+}
+
+pub(crate) fn is_standard_input(path: &Path) -> bool {
+    // Opening a pipe would wait for its writer.
+    path.is_file() && Handle::stdin().is_ok_and(|stdin| Handle::from_path(path).is_ok_and(|it| it == stdin))
 }
 
 /// Whether writing to `output` would change `input`, which may be a folder.
