@@ -36,7 +36,8 @@ pub(super) enum Doubt {
 
 impl<'a> Filter<'a> {
     pub(super) fn new(query: &Expr, trace: &'a Trace, regions: &[NamedRegion]) -> Result<Self, QueryError> {
-        let mut binder = Binder { trace, regions, durations: Vec::new(), doubts: Vec::new() };
+        let mut binder =
+            Binder { trace, regions, durations: Vec::new(), doubts: Vec::new(), is_negated: false };
         let plan = binder.plan(query)?;
         Ok(Self { trace, plan, durations: binder.durations, doubts: binder.doubts, notes: OnceLock::new() })
     }
@@ -67,18 +68,29 @@ struct Binder<'a> {
     regions: &'a [NamedRegion],
     durations: Vec<Arc<Condition>>,
     doubts: Vec<Doubt>,
+    is_negated: bool,
 }
 
 impl Binder<'_> {
     fn plan(&mut self, query: &Expr) -> Result<Plan, QueryError> {
         match query {
             Expr::Condition(condition) => self.condition(condition),
-            Expr::Not(inner) => Ok(self.plan(inner)?.negated()),
+            Expr::Not(inner) => {
+                self.is_negated ^= true;
+                let inner = self.plan(inner);
+                self.is_negated ^= true;
+                Ok(inner?.negated())
+            }
             Expr::Join(joiner, parts) => {
                 let plans = parts.iter().map(|part| self.plan(part)).collect::<Result<Vec<_>, _>>()?;
                 Ok(Plan::join(*joiner, plans))
             }
         }
+    }
+
+    /// Under `Not`, a condition that nothing meets is no reason why nothing matches.
+    fn doubt(&mut self, doubt: Doubt) {
+        self.doubts.extend((!self.is_negated).then_some(doubt));
     }
 
     fn condition(&mut self, condition: &Arc<Condition>) -> Result<Plan, QueryError> {
@@ -89,7 +101,7 @@ impl Binder<'_> {
             Field::Time => return Ok(self.time(condition)),
             Field::Region => return self.region(condition),
             Field::Anywhere => return Ok(self.search(condition)),
-            _ => self.doubts.push(Doubt::Unchecked(condition.clone())),
+            _ => self.doubt(Doubt::Unchecked(condition.clone())),
         }
         if condition.field == Field::Duration {
             self.durations.push(condition.clone());
@@ -110,7 +122,9 @@ impl Binder<'_> {
             if let Some(message) = self.unknown_name(condition) {
                 return Err(QueryError::new(condition.at.clone(), message));
             }
-            self.doubts.push(Doubt::Unmet(condition.clone()));
+            if !accepted.iter().any(|&accepted| condition.verdict(accepted)) {
+                self.doubt(Doubt::Unmet(condition.clone()));
+            }
         }
         Ok(Plan::lookup(table, accepted.into_iter().map(|accepted| condition.verdict(accepted)).collect()))
     }
@@ -162,7 +176,7 @@ impl Binder<'_> {
             _ => start..end,
         };
         if range.is_empty() {
-            self.doubts.push(Doubt::Unmet(condition.clone()));
+            self.doubt(Doubt::Unmet(condition.clone()));
         }
         negated_if_unequal(condition, Plan::Ranges(vec![range]))
     }
@@ -181,7 +195,7 @@ impl Binder<'_> {
             by_process.entry(region.process).or_default().extend(&region.spans);
         }
         if by_process.is_empty() {
-            self.doubts.push(Doubt::RegionNotFound(first.name.clone()));
+            self.doubt(Doubt::RegionNotFound(first.name.clone()));
         }
         let parts = by_process.into_iter().map(|(process, spans)| self.within(spans, process));
         Ok(negated_if_unequal(condition, Plan::join(Joiner::Or, parts)))

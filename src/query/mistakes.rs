@@ -169,6 +169,12 @@ fn starts_condition(words: &[Word<'_>]) -> bool {
 
 /// Refuses words that run on into the next condition.
 fn check_run_on(words: &[Word<'_>]) -> Result<(), QueryError> {
+    for word in words {
+        if let Some(at) = word.text.find("&&").or_else(|| word.text.find("||")) {
+            let message = format!("put spaces around {} (if it is text, use quotes)", &word.text[at..at + 2]);
+            return Err(QueryError::new(word.start + at..word.start + at + 2, message));
+        }
+    }
     // In `a=1, Level=2` the comma shows that this is the text of a payload.
     let is_payload = |at: usize| words[at - 1].text.ends_with(',') && words[at].text.contains('=');
     let Some(mut at) = (1..words.len()).find(|&at| starts_condition(&words[at..]) && !is_payload(at)) else {

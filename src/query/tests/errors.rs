@@ -39,6 +39,8 @@ fn a_mistyped_operator_or_joiner_is_never_a_value() {
         ("ProviderName Contians XAML", "Contians", "did you mean Contains?"),
         ("EventName Starts With x", "Starts", "did you mean StartsWith?"),
         ("Level => 4", "=>", "did you mean >=?"),
+        ("EventName!=a&&EventName!=b", "&&", "put spaces around &&"),
+        ("a ||!b", "||", "put spaces around ||"),
         ("Level:4", ":", "did you mean Equals?"),
         ("Level", "", "needs an operator"),
         ("EventName > a", ">", "does not take >"),

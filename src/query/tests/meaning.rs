@@ -129,8 +129,9 @@ fn notes_say_why_nothing_can_match() {
         assert!(filter.collect(&Progress::default()).unwrap().is_empty());
         assert_eq!(filter.notes(), [note]);
     }
-    let met = Query::parse("Payload.sides.1 = 9 And ProcessName = dwm").unwrap();
-    assert!(met.bind(&trace, &[]).unwrap().notes().is_empty());
+    for met in ["Payload.sides.1 = 9 And ProcessName = dwm", "ProviderName != zz", "Not EventName = zz"] {
+        assert!(Query::parse(met).unwrap().bind(&trace, &[]).unwrap().notes().is_empty(), "{met}");
+    }
 }
 
 #[test]
