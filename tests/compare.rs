@@ -198,3 +198,27 @@ fn regions_lists_a_file_or_points_at_its_fault() {
     let ran = sandbox.run("regions bad.xml");
     assert!(ran.status == 1 && ran.err.contains("bad.xml, line 6"), "{}", ran.err);
 }
+
+#[test]
+fn a_budget_is_broken_by_a_launch_that_no_longer_finishes() {
+    let sandbox = with_launches(&[("app", 100)], &[("app", 100)]);
+    sandbox.write("hang.json", launches(&[("app", 100)]).replace("ready", "stuck"));
+    let run = |sides: &str| sandbox.run(&format!("compare {sides} --regions boot.xml --budget Boot=5%"));
+    let ran = run("--base a.json --candidate b.json hang.json");
+    assert!(ran.status == 3 && ran.out.contains("missing from 1 of the candidate's 2"), "{}", ran.out);
+    assert_eq!(run("--base a.json hang.json --candidate b.json hang.json").status, 0);
+}
+
+#[test]
+fn a_process_with_more_markers_does_not_hide_the_one_with_a_phase() {
+    let sandbox = with_launches(&[("app", 100)], &[]);
+    let marker = |name| {
+        format!(r#"<Region Name="{name}"><Start><Event Provider="app" Name="{name}"/></Start></Region>"#)
+    };
+    let regions = BOOT_REGIONS.replace("</RegionRoot>", &(marker("x") + &marker("y") + "</RegionRoot>"));
+    sandbox.write("boot.xml", regions);
+    let helper =
+        ["x", "y"].map(|name| json!({"ph": "i", "cat": "app", "name": name, "pid": 9, "tid": 9, "ts": 1}));
+    sandbox.write("b.json", format!("[{},{},{}", helper[0], helper[1], &launches(&[("app", 100)])[1..]));
+    sandbox.ok("compare --base a.json --candidate b.json --regions boot.xml --budget Boot=5%");
+}

@@ -5,13 +5,14 @@
 //! All other time is unknown.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use foldhash::HashMap;
 
 use super::shares::Scope;
 use crate::support::parallel;
 use crate::support::progress::{Cancelled, Progress};
-use crate::trace::{EventId, Nanos, OsId, Role, Scheduling, Span, SpanSet, ThreadId, Trace};
+use crate::trace::{EventId, Nanos, OsId, ProcessId, Role, Scheduling, Span, SpanSet, ThreadId, Trace};
 
 const UNKNOWN_MODULE: &str = "(unknown)";
 const EVENTS_A_PIECE: usize = 1 << 16;
@@ -60,23 +61,24 @@ fn records(trace: &Trace, wanted: fn(&Scheduling) -> bool) -> bool {
         })
 }
 
-/// For the scope's own process, the busiest thread first. Empty if the trace has no context switches.
+/// For each scope's own process, the busiest thread first. Empty if the trace has no context switches.
 pub(crate) fn thread_times(
     trace: &Trace,
-    scope: &Scope,
+    scopes: &[Scope],
     progress: &Progress,
-) -> Result<Vec<ThreadTime>, Cancelled> {
+) -> Result<Vec<Vec<ThreadTime>>, Cancelled> {
+    let mut tables = vec![Vec::new(); scopes.len()];
     if !has_switches(trace) {
-        return Ok(Vec::new());
+        return Ok(tables);
     }
     let is_scheduling = |event: &EventId| trace[trace.kind_of(*event)].role == Role::Scheduling;
-    let (mut clocks, by_tid) = clocks_of(trace, scope);
-    let clock_of = |tid: &OsId, time: Nanos| {
+    let (mut clocks, by_tid) = clocks_of(trace, scopes);
+    let clocks_at = |tid: &OsId, time: Nanos| {
         let owners = by_tid.get(tid)?;
         let started = owners.partition_point(|(life, _)| life.start <= time);
-        owners[..started].last().filter(|(life, _)| life.contains(time)).map(|&(_, clock)| clock)
+        owners[..started].last().filter(|(life, _)| life.contains(time)).map(|(_, clocks)| clocks.clone())
     };
-    let counted = Counted { scope: &scope.spans, gaps: trace.gaps().iter().copied().collect() };
+    let gaps: SpanSet = trace.gaps().iter().copied().collect();
     progress.start("reading context switches", trace.len() as u64);
     parallel::in_order(
         parallel::pieces(0..trace.len(), EVENTS_A_PIECE),
@@ -85,7 +87,9 @@ pub(crate) fn thread_times(
             let mut steps = Vec::new();
             for event in piece.clone().map(EventId::new).filter(is_scheduling) {
                 let time = trace.time(event);
-                let mut add = |tid, step| steps.extend(clock_of(&tid, time).map(|clock| (clock, time, step)));
+                let mut add = |tid, step| {
+                    steps.extend(clocks_at(&tid, time).into_iter().flatten().map(|it| (it, time, step)))
+                };
                 match decoder.scheduling(event) {
                     Some(Scheduling::Switch { from, preempted, to }) => {
                         add(from, Step::Out(if preempted { State::Ready } else { State::Waiting }));
@@ -98,32 +102,40 @@ pub(crate) fn thread_times(
             (piece.len(), steps)
         },
         |_, (events, steps)| {
-            steps.into_iter().for_each(|(clock, time, step)| clocks[clock].take(step, time, &counted));
+            steps.into_iter().for_each(|(clock, time, step)| clocks[clock].take(step, time, &gaps));
             progress.advance(events as u64)
         },
     )?;
     // Other events may have been recorded for longer than the scheduler's.
     let last = (0..trace.len()).map(EventId::new).rfind(is_scheduling).map_or(0, |event| trace.time(event));
-    clocks.iter_mut().for_each(|clock| clock.count_until(last.min(clock.life.end), &counted));
-    let mut times: Vec<ThreadTime> = clocks.into_iter().map(|clock| clock.times).collect();
-    times.sort_by_key(|it| (Reverse(it.running), it.unknown, it.thread));
-    Ok(times)
+    clocks.iter_mut().for_each(|clock| clock.count_until(last.min(clock.life.end), &gaps));
+    clocks.iter().for_each(|clock| tables[clock.scope].push(clock.times));
+    tables.iter_mut().for_each(|times| times.sort_by_key(|it| (Reverse(it.running), it.unknown, it.thread)));
+    Ok(tables)
 }
 
-/// For each tid, the clocks of the threads that had it, in time order.
-type Owners<'a> = HashMap<&'a OsId, Vec<(Span, usize)>>;
+/// For each tid, the threads that had it in time order, each with its clocks: one a scope.
+type Owners<'a> = HashMap<&'a OsId, Vec<(Span, Range<usize>)>>;
 
-fn clocks_of<'a>(trace: &'a Trace, scope: &Scope) -> (Vec<Clock>, Owners<'a>) {
+/// The indexes of each process's scopes.
+fn by_process(scopes: &[Scope]) -> HashMap<ProcessId, Vec<usize>> {
+    let mut indexes: HashMap<ProcessId, Vec<usize>> = HashMap::default();
+    scopes.iter().enumerate().for_each(|(at, scope)| indexes.entry(scope.process).or_default().push(at));
+    indexes
+}
+
+fn clocks_of<'a>(trace: &'a Trace, scopes: &'a [Scope]) -> (Vec<Clock<'a>>, Owners<'a>) {
     let mut holders: HashMap<&OsId, usize> = HashMap::default();
     trace.catalog().threads().for_each(|(_, thread)| *holders.entry(&thread.tid).or_default() += 1);
     let mut active: Vec<Option<Span>> = vec![None; trace.catalog().threads().len()];
     for (thread, &time) in trace.events().threads.iter().zip(&trace.events().times) {
         active[thread.index()].get_or_insert(Span::at(time)).end = time;
     }
-    let process = &trace[scope.process];
-    let process_life = Span::new(process.start.unwrap_or(0), process.end.unwrap_or(Nanos::MAX));
-    let (mut clocks, mut by_tid) = (Vec::new(), Owners::default());
-    for (id, thread) in trace.catalog().threads().filter(|(_, thread)| thread.process == scope.process) {
+    let (scopes_of, mut clocks, mut by_tid) = (by_process(scopes), Vec::new(), Owners::default());
+    for (id, thread) in trace.catalog().threads() {
+        let Some(own_scopes) = scopes_of.get(&thread.process) else { continue };
+        let process = &trace[thread.process];
+        let process_life = Span::new(process.start.unwrap_or(0), process.end.unwrap_or(Nanos::MAX));
         // Every CPU's idle thread has tid 0, so that tid has no one state.
         if matches!(thread.tid, OsId::Unknown | OsId::Number(0)) {
             continue;
@@ -131,11 +143,14 @@ fn clocks_of<'a>(trace: &'a Trace, scope: &Scope) -> (Vec<Clock>, Owners<'a>) {
         // A tid that was reused is surely this thread's only between this thread's own events.
         let life = if holders[&thread.tid] == 1 { Some(process_life) } else { active[id.index()] };
         let Some(life) = life else { continue };
-        by_tid.entry(&thread.tid).or_default().push((life, clocks.len()));
-        let times = ThreadTime { thread: id, running: 0, ready: 0, waiting: 0, unknown: scope.spans.total() };
-        clocks.push(Clock { times, life, state: None, since: 0 });
+        by_tid.entry(&thread.tid).or_default().push((life, clocks.len()..clocks.len() + own_scopes.len()));
+        for &scope in own_scopes {
+            let counted = &*scopes[scope].spans;
+            let times = ThreadTime { thread: id, running: 0, ready: 0, waiting: 0, unknown: counted.total() };
+            clocks.push(Clock { scope, counted, times, life, state: None, since: 0 });
+        }
     }
-    by_tid.values_mut().for_each(|owners| owners.sort_unstable());
+    by_tid.values_mut().for_each(|owners| owners.sort_by_key(|&(life, _)| life));
     (clocks, by_tid)
 }
 
@@ -153,20 +168,18 @@ enum Step {
     Wake,
 }
 
-struct Counted<'a> {
-    scope: &'a SpanSet,
-    gaps: SpanSet,
-}
-
-struct Clock {
+struct Clock<'a> {
+    scope: usize,
+    /// That scope's time.
+    counted: &'a SpanSet,
     times: ThreadTime,
     life: Span,
     state: Option<State>,
     since: Nanos,
 }
 
-impl Clock {
-    fn take(&mut self, step: Step, time: Nanos, counted: &Counted<'_>) {
+impl Clock<'_> {
+    fn take(&mut self, step: Step, time: Nanos, gaps: &SpanSet) {
         let was_running = self.state == Some(State::Running);
         let (fits, next) = match step {
             Step::In => (!was_running, State::Running),
@@ -176,16 +189,16 @@ impl Clock {
             Step::Wake => (true, State::Ready),
         };
         if fits {
-            self.count_until(time, counted);
+            self.count_until(time, gaps);
         }
         (self.state, self.since) = (Some(next), time);
     }
 
     /// Where events were lost, the state may have changed unseen.
-    fn count_until(&mut self, time: Nanos, counted: &Counted<'_>) {
+    fn count_until(&mut self, time: Nanos, gaps: &SpanSet) {
         let Some(state) = self.state.filter(|_| time > self.since) else { return };
-        let until = counted.gaps.within(Span::new(self.since, time)).next().map_or(time, |gap| gap.start);
-        let known = counted.scope.covered_until(until) - counted.scope.covered_until(self.since);
+        let until = gaps.within(Span::new(self.since, time)).next().map_or(time, |gap| gap.start);
+        let known = self.counted.covered_until(until) - self.counted.covered_until(self.since);
         self.times.unknown -= known;
         match state {
             State::Running => self.times.running += known,
@@ -195,32 +208,38 @@ impl Clock {
     }
 }
 
-/// For the scope's own process, the module with the most samples first.
+/// For each scope's own process, the module with the most samples first.
 pub(crate) fn top_modules(
     trace: &Trace,
-    scope: &Scope,
+    scopes: &[Scope],
     progress: &Progress,
-) -> Result<Vec<ModuleSamples>, Cancelled> {
-    let mut decoder = trace.decoder();
-    let mut counts: HashMap<String, u64> = HashMap::default();
-    for event in scope.spans.spans().iter().flat_map(|&span| trace.events_in(span)).map(EventId::new) {
-        if trace[trace.kind_of(event)].role == Role::Sample && trace.process_of(event) == scope.process {
-            progress.check()?;
+) -> Result<Vec<Vec<ModuleSamples>>, Cancelled> {
+    let (scopes_of, mut decoder) = (by_process(scopes), trace.decoder());
+    let mut counts: Vec<HashMap<String, u64>> = vec![HashMap::default(); scopes.len()];
+    let all_time: SpanSet = scopes.iter().flat_map(|scope| scope.spans.spans()).copied().collect();
+    let events = all_time.spans().iter().flat_map(|&span| trace.events_in(span)).map(EventId::new);
+    for event in events.filter(|&event| trace[trace.kind_of(event)].role == Role::Sample) {
+        progress.check()?;
+        let own_scopes = scopes_of.get(&trace.process_of(event)).into_iter().flatten();
+        for &scope in own_scopes.filter(|&&scope| scopes[scope].spans.contains(trace.time(event))) {
             let module = decoder.sampled_module(event).unwrap_or_else(|| UNKNOWN_MODULE.to_owned());
-            *counts.entry(module).or_default() += 1;
+            *counts[scope].entry(module).or_default() += 1;
         }
     }
-    let mut modules: Vec<_> =
-        counts.into_iter().map(|(module, samples)| ModuleSamples { module, samples }).collect();
-    modules.sort_unstable_by(|a, b| b.samples.cmp(&a.samples).then_with(|| a.module.cmp(&b.module)));
-    Ok(modules)
+    let sorted = |counts: HashMap<String, u64>| {
+        let mut modules: Vec<_> =
+            counts.into_iter().map(|(module, samples)| ModuleSamples { module, samples }).collect();
+        modules.sort_unstable_by(|a, b| b.samples.cmp(&a.samples).then_with(|| a.module.cmp(&b.module)));
+        modules
+    };
+    Ok(counts.into_iter().map(sorted).collect())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::trace::Value;
     use crate::trace::testing::TestTrace;
-    use crate::trace::{ProcessId, Value};
 
     /// The thread that `TestTrace` gives to pid 8.
     const TID: u32 = 12;
@@ -241,7 +260,8 @@ mod tests {
     }
 
     fn times(test: TestTrace, scope: &Scope) -> Vec<[Nanos; 4]> {
-        let times = thread_times(&test.build(), scope, &Progress::default()).unwrap();
+        let times =
+            thread_times(&test.build(), std::slice::from_ref(scope), &Progress::default()).unwrap().concat();
         times.iter().map(|it| [it.running, it.ready, it.waiting, it.unknown]).collect()
     }
 
@@ -258,6 +278,13 @@ mod tests {
     fn states_are_known_from_the_first_switch_to_the_last() {
         assert_eq!(times(busy_app(), &scope(0, 100)), [[35, 5, 40, 20]]);
         assert_eq!(times(busy_app(), &scope(25, 71)), [[5, 1, 40, 0]]);
+    }
+
+    #[test]
+    fn one_pass_serves_every_scope() {
+        let scopes = [scope(0, 100), scope(25, 71)];
+        let tables = thread_times(&busy_app().build(), &scopes, &Progress::default()).unwrap();
+        assert_eq!(tables.concat().iter().map(|it| it.running).collect::<Vec<_>>(), [35, 5]);
     }
 
     #[test]
@@ -303,7 +330,7 @@ mod tests {
         }
         test.process(16, "other.exe", None);
         sample(&mut test, 8, Some("c.dll"));
-        let modules = top_modules(&test.build(), &scope(5, 10), &Progress::default()).unwrap();
+        let modules = top_modules(&test.build(), &[scope(5, 10)], &Progress::default()).unwrap().concat();
         let rows: Vec<_> = modules.iter().map(|it| (it.module.as_str(), it.samples)).collect();
         assert_eq!(rows, [("b.dll", 2), (UNKNOWN_MODULE, 1)]);
     }

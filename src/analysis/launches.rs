@@ -66,6 +66,16 @@ impl Launches {
         regions::default_process(trace, &self.all)
     }
 
+    /// As `default_process`, among the wanted processes that have a region.
+    pub(crate) fn likeliest_among(
+        &self,
+        trace: &Trace,
+        is_wanted: impl Fn(&ProcessId) -> bool,
+    ) -> Option<ProcessId> {
+        let wanted: Vec<Launch> = self.all.iter().filter(|it| is_wanted(&it.process)).cloned().collect();
+        regions::default_process(trace, &wanted).filter(|_| !wanted.is_empty())
+    }
+
     /// How many definitions found nothing for a process, in the files that found something for it.
     pub(crate) fn missing_beside_found(&self, process: ProcessId) -> usize {
         let found: BTreeSet<_> = self.of(process).iter().map(|region| region.definition).collect();
@@ -77,8 +87,15 @@ impl Launches {
         regions::why_none(trace, &self.set, process)
     }
 
-    pub(crate) fn explain(&self, trace: &Trace, process: ProcessId) -> Vec<Explanation> {
-        regions::explain(trace, &self.set, self.mode, process, self.of(process))
+    /// For each of the processes in turn.
+    pub(crate) fn explain(
+        &self,
+        trace: &Trace,
+        processes: &[ProcessId],
+        progress: &Progress,
+    ) -> Result<Vec<Vec<Explanation>>, Cancelled> {
+        let launches = processes.iter().map(|&process| (process, self.of(process)));
+        regions::explain(trace, &self.set, self.mode, launches, progress)
     }
 
     /// What `Region` means in a query about these processes.

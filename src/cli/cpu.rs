@@ -34,7 +34,7 @@ pub(super) struct Cpu {
     modules: bool,
 }
 
-type Breakdown<T> = fn(&Trace, &Scope, &Progress) -> Result<Vec<T>, Cancelled>;
+type Breakdown<T> = fn(&Trace, &[Scope], &Progress) -> Result<Vec<Vec<T>>, Cancelled>;
 
 impl Cpu {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
@@ -109,9 +109,8 @@ fn break_down<'a, T>(
     breakdown: Breakdown<T>,
     noun: &str,
 ) -> Result<Vec<(&'a Scope, Vec<T>)>, Cancelled> {
-    let tables: Vec<(&Scope, Vec<T>)> = messages::with_progress(|progress| {
-        scopes.iter().map(|scope| Ok((scope, breakdown(trace, scope, progress)?))).collect::<Result<_, _>>()
-    })?;
+    let tables = messages::with_progress(|progress| breakdown(trace, scopes, progress))?;
+    let tables: Vec<(&Scope, Vec<T>)> = scopes.iter().zip(tables).collect();
     for (scope, _) in tables.iter().filter(|(_, rows)| rows.is_empty()) {
         messages::warn(format_args!("{} has no {noun} in that time", trace[scope.process].label()));
     }

@@ -14,6 +14,7 @@ use super::output::{Cell, Column, Output};
 use crate::analysis::launches::Launches;
 use crate::export::bars::Scale;
 use crate::regions::{DefinitionId, Explanation, Mode, Region, RegionSet};
+use crate::support::progress::Progress;
 use crate::trace::{Process, Span, SpanSet, Trace};
 
 const BAR_COLUMNS: usize = 32;
@@ -63,7 +64,8 @@ impl Launch {
         let mode = if self.reference { Mode::Reference } else { Mode::PerInstance };
         let set = context.regions(mode)?;
         let answers = fleet::each(context, &self.files, |path, trace, progress, warnings| {
-            self.find(path, trace, &Launches::detect(trace, Arc::clone(&set), mode, progress)?, warnings)
+            let launches = Launches::detect(trace, Arc::clone(&set), mode, progress)?;
+            self.find(path, trace, &launches, progress, warnings)
         });
         let failed = answers.iter().any(Option::is_none);
         if answers.iter().any(Option::is_some) {
@@ -77,6 +79,7 @@ impl Launch {
         path: &Path,
         trace: &Trace,
         launches: &Launches,
+        progress: &Progress,
         warnings: &mut Vec<String>,
     ) -> anyhow::Result<Vec<Found>> {
         let wanted = self.choice.process.as_deref();
@@ -93,11 +96,13 @@ impl Launch {
             let has_gap = region.as_ref().is_some_and(|region| gaps.within(region.span).next().is_some());
             Row { definition, region, has_gap, reason, remedy }
         };
+        let explanations = self.explain.then(|| launches.explain(trace, &processes, progress)).transpose()?;
+        let mut explanations = explanations.into_iter().flatten();
         let found = processes.into_iter().map(|process| {
             let regions = launches.of(process);
-            let rows = if self.explain {
+            let rows = if let Some(explanations) = explanations.next() {
                 let explained = |it: Explanation| row(it.definition, it.region, Some(it.reason), it.remedy);
-                launches.explain(trace, process).into_iter().map(explained).collect()
+                explanations.into_iter().map(explained).collect()
             } else {
                 regions
                     .iter()

@@ -57,8 +57,8 @@ impl<'a> RegionFinder<'a> {
         let Some(&process) = processes.first() else {
             return Err(anyhow!("{}", launches.why_none(trace, None)));
         };
-        let explanation =
-            launches.explain(trace, process).into_iter().find(|it| it.definition == self.definitions[0]);
+        let explanations = launches.explain(trace, &[process], progress)?.concat();
+        let explanation = explanations.into_iter().find(|it| it.definition == self.definitions[0]);
         let reason = explanation.map(|it| format!(": {}", it.reason)).unwrap_or_default();
         Err(anyhow!("{} has no region {name:?}{reason}", trace[process].label()))
     }

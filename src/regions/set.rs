@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use uuid::Uuid;
 
-use super::definition::{NameSource, Reference};
+use super::definition::{Endpoint, NameSource, Reference, Side};
 use super::load::{self, RegionError};
 use super::{Definition, DefinitionId, Mode, Rules};
 use crate::support::files;
@@ -113,6 +113,18 @@ impl RegionSet {
         [Some(from.file), None]
             .into_iter()
             .find_map(|file| self.by_guid.get(&(file, reference.guid)).copied())
+    }
+
+    /// The endpoint whose events lie behind this one, through any number of borrowed ends.
+    pub(super) fn origin(&self, id: DefinitionId, side: Side) -> (DefinitionId, Side) {
+        let lender = |&(id, side): &(DefinitionId, Side)| match self[id].endpoint(side) {
+            Some(&Endpoint::Region(other, its_side)) => Some((self.resolve(&self[id], other)?, its_side)),
+            // A marker ends where it starts.
+            None if side == Side::Stop => Some((id, Side::Start)),
+            _ => None,
+        };
+        let chain = std::iter::successors(Some((id, side)), lender);
+        chain.take(2 * self.definitions.len()).last().unwrap_or((id, side))
     }
 
     /// The nearest region around this one that has ends of its own, if instances must lie inside it.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Launch, Mode, RegionError, RegionSet, detect};
+use super::{Explanation, Launch, Mode, Region, RegionError, RegionSet, detect, explain};
 use crate::support::progress::Progress;
 use crate::trace::testing::TestTrace;
 use crate::trace::{EventId, Nanos, ProcessId, Trace};
@@ -79,6 +79,16 @@ pub(super) fn exit(trace: &mut TestTrace, process: ProcessId, time: Nanos) {
 
 pub(super) fn launches(trace: &Trace, set: &RegionSet, mode: Mode) -> Vec<Launch> {
     detect(trace, set, mode, &Progress::default()).unwrap()
+}
+
+pub(super) fn explained(
+    trace: &Trace,
+    set: &RegionSet,
+    mode: Mode,
+    process: ProcessId,
+    found: &[Region],
+) -> Vec<Explanation> {
+    explain(trace, set, mode, [(process, found)], &Progress::default()).unwrap().concat()
 }
 
 /// A line a process, as in `100: Boot 0-4, Load[a.txt] 1-2`.

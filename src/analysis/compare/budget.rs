@@ -67,10 +67,10 @@ impl Budget {
         equal_ignoring_case(&self.name, change.name.trim())
     }
 
-    /// Why the comparison breaks it, if it does.
-    pub(crate) fn breach(&self, changes: &[Change]) -> Option<String> {
+    /// Why the comparison breaks it, if it does. `attempts` counts each side's launches, finished or not.
+    pub(crate) fn breach(&self, changes: &[Change], attempts: [usize; 2]) -> Option<String> {
         if changes.iter().any(|change| self.covers(change)) {
-            return changes.iter().find_map(|change| self.breach_in(change));
+            return changes.iter().find_map(|change| self.breach_in(change, attempts));
         }
         let near = nearest(&self.name, changes.iter().map(|change| change.name.as_str()), 3);
         let hint = if near.is_empty() { String::new() } else { format!(" (nearest: {})", near.join(", ")) };
@@ -78,9 +78,13 @@ impl Budget {
     }
 
     /// Why this one row breaks it, if it does.
-    pub(crate) fn breach_in(&self, change: &Change) -> Option<String> {
+    pub(crate) fn breach_in(&self, change: &Change, attempts: [usize; 2]) -> Option<String> {
         let (base, candidate) = match (change.base, change.candidate) {
             _ if !self.covers(change) => return None,
+            (Some(base), Some(candidate)) if candidate.runs * attempts[0] < base.runs * attempts[1] => {
+                let (lacking, all) = (attempts[1] - candidate.runs, attempts[1]);
+                return Some(format!("it is missing from {lacking} of the candidate's {all} launches"));
+            }
             (Some(base), Some(candidate)) => (base.median, candidate.median),
             (None, _) => return Some("it is missing from the base".to_owned()),
             (_, None) => return Some("it is missing from the candidate".to_owned()),

@@ -10,7 +10,7 @@ use crate::analysis::launches::Launches;
 use crate::analysis::shares::UNEXPLAINED;
 use crate::regions::DefinitionId;
 use crate::support::progress::{Cancelled, Progress};
-use crate::trace::{NameId, Nanos, ProcessId, Trace};
+use crate::trace::{NameId, Nanos, ProcessId, SliceId, Trace};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Run {
@@ -48,7 +48,7 @@ impl Run {
     ) -> Result<Self, Cancelled> {
         let gantt = Gantt::of_regions(trace, launches, process);
         if !gantt.has_phase() {
-            return Self::of_slices(trace, Some(process), progress);
+            return Ok(Self::of_slices_in_each(trace, &[process], progress)?.pop().unwrap_or_default());
         }
         let (origin, mut labels) = (gantt.span().unwrap_or_default().start, Labels::new(trace));
         let mut parts = Vec::new();
@@ -75,14 +75,29 @@ impl Run {
         Ok(Self { parts })
     }
 
-    /// By slice name, for one process or for the whole trace.
-    pub(crate) fn of_slices(
+    /// By slice name, for the whole trace.
+    pub(crate) fn of_all_slices(trace: &Trace, progress: &Progress) -> Result<Self, Cancelled> {
+        let all: Vec<SliceId> = (0..trace.timeline().slices().len()).map(SliceId::new).collect();
+        Self::of_slices(trace, &all, progress)
+    }
+
+    /// By slice name, a run for each process.
+    pub(crate) fn of_slices_in_each(
         trace: &Trace,
-        process: Option<ProcessId>,
+        processes: &[ProcessId],
         progress: &Progress,
-    ) -> Result<Self, Cancelled> {
+    ) -> Result<Vec<Self>, Cancelled> {
+        let mut own: HashMap<ProcessId, Vec<SliceId>> =
+            processes.iter().map(|&it| (it, Vec::new())).collect();
+        for (at, slice) in trace.timeline().slices().iter().enumerate() {
+            own.entry(trace.process_of(slice.begin)).and_modify(|own| own.push(SliceId::new(at)));
+        }
+        processes.iter().map(|process| Self::of_slices(trace, &own[process], progress)).collect()
+    }
+
+    fn of_slices(trace: &Trace, slices: &[SliceId], progress: &Progress) -> Result<Self, Cancelled> {
         let mut labels = Labels::new(trace);
-        let parts = self_time::by_slice_name(trace, process, progress)?.into_iter().map(|(name, it)| Part {
+        let parts = self_time::by_slice_name(trace, slices, progress)?.into_iter().map(|(name, it)| Part {
             definition: None,
             name: name.into(),
             start: 0,

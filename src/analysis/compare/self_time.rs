@@ -64,10 +64,10 @@ struct Path {
     self_time: Nanos,
 }
 
-/// Of the slices that were closed.
+/// Of those of `slices`, which are in order, that were closed.
 pub(super) fn by_slice_name<'a>(
     trace: &'a Trace,
-    process: Option<ProcessId>,
+    slices: &[SliceId],
     progress: &Progress,
 ) -> Result<HashMap<&'a str, NameTimes>, Cancelled> {
     let timeline = trace.timeline();
@@ -77,11 +77,15 @@ pub(super) fn by_slice_name<'a>(
     let mut reach: HashMap<(NestId, &str), Nanos> = HashMap::default();
     let mut paths: Vec<Path> = Vec::new();
     let mut path_ids: HashMap<(Option<usize>, NameId), usize> = HashMap::default();
-    let mut path_of_slice: Vec<Option<usize>> = vec![None; timeline.slices().len()];
-    for (at, slice) in timeline.slices().iter().enumerate() {
+    let mut path_of_slice: Vec<Option<usize>> = vec![None; slices.len()];
+    let place = |id: SliceId| match slices.get(id.index()) {
+        Some(&same) if same == id => Some(id.index()),
+        _ => slices.binary_search(&id).ok(),
+    };
+    for (at, slice) in slices.iter().map(|&id| &timeline[id]).enumerate() {
         progress.check()?;
-        let parent = slice.parent.and_then(|parent| path_of_slice[parent.index()]);
-        if slice.end.is_none() || process.is_some_and(|process| trace.process_of(slice.begin) != process) {
+        let parent = slice.parent.and_then(place).and_then(|parent| path_of_slice[parent]);
+        if slice.end.is_none() {
             path_of_slice[at] = parent;
             continue;
         }

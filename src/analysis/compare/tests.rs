@@ -16,7 +16,7 @@ fn slices(slices: &[(&str, Nanos, Nanos)]) -> Run {
     for &(name, start, duration) in slices {
         test.complete(start, name, duration);
     }
-    Run::of_slices(&test.build(), None, &Progress::default()).unwrap()
+    Run::of_all_slices(&test.build(), &Progress::default()).unwrap()
 }
 
 /// A run of regions that follow one another. A name's first letter picks its definition.
@@ -134,7 +134,7 @@ proptest! {
 #[test]
 fn a_budget_holds_up_to_its_limit_and_not_beyond() {
     let changes = changes(1, |_| regions(&[("a=b", 200), ("c", 1)]), |_| regions(&[("a=b", 210), ("d", 1)]));
-    let holds = |text: &str| text.parse::<Budget>().unwrap().breach(&changes).is_none();
+    let holds = |text: &str| text.parse::<Budget>().unwrap().breach(&changes, [1, 1]).is_none();
     for text in ["a=b=5%", " A=B = +5 % ", "a=b=+10ns", "a=b=210ns"] {
         assert!(holds(text), "{text}");
     }

@@ -41,7 +41,8 @@ impl Compare {
         if changes.is_empty() {
             messages::warn("there is nothing to compare: no run has a region or a closed slice");
         }
-        let breaches: Vec<_> = self.budget.iter().map(|budget| (budget, budget.breach(&changes))).collect();
+        let breaches: Vec<_> =
+            self.budget.iter().map(|budget| (budget, budget.breach(&changes, runs.attempts))).collect();
         let printed = Report { runs: &runs, changes: &changes, breaches: &breaches }.print(context.output);
 
         // A closed pipe must not hide a broken budget.

@@ -79,7 +79,7 @@ impl Report<'_> {
     /// `None` if no budget covers it.
     fn is_over_budget(&self, change: &Change) -> Option<bool> {
         let covering = self.breaches.iter().filter(|(budget, _)| budget.covers(change));
-        covering.map(|(budget, _)| budget.breach_in(change).is_some()).max()
+        covering.map(|(budget, _)| budget.breach_in(change, self.runs.attempts).is_some()).max()
     }
 
     fn print_changes(&self, changes: &[&Change], output: Output) -> io::Result<()> {

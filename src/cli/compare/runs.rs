@@ -21,6 +21,8 @@ pub(super) struct Runs {
     pub(super) program: Option<String>,
     /// The base, then the candidate.
     pub(super) sides: [Vec<Run>; 2],
+    /// On each side, the runs and the files that count as no run.
+    pub(super) attempts: [usize; 2],
     /// Some file could not be used, and its error has been printed.
     pub(super) lacks_a_file: bool,
 }
@@ -69,12 +71,20 @@ pub(super) fn read(context: &Context, sides: [&[PathBuf]; 2], process: Option<&s
         return Err(Exit::AlreadyReported.into());
     }
     let by_region = measured.iter().flatten().any(|file| file.why_no_regions.is_none());
-    let mut runs =
-        Runs { program, sides: Default::default(), lacks_a_file: measured.iter().any(Option::is_none) };
+    let mut runs = Runs {
+        program,
+        sides: Default::default(),
+        attempts: [0; 2],
+        lacks_a_file: measured.iter().any(Option::is_none),
+    };
     for (at, file) in measured.into_iter().enumerate().filter_map(|(at, file)| Some((at, file?))) {
-        match file.why_no_regions.filter(|_| by_region) {
-            Some(why) => messages::warn(format_args!("{}: it counts as no run: {why}", files[at].display())),
-            None => runs.sides[usize::from(at >= sides[0].len())].extend(file.runs),
+        let side = usize::from(at >= sides[0].len());
+        if let Some(why) = file.why_no_regions.filter(|_| by_region) {
+            messages::warn(format_args!("{}: it counts as no run: {why}", files[at].display()));
+            runs.attempts[side] += 1;
+        } else {
+            runs.attempts[side] += file.runs.len();
+            runs.sides[side].extend(file.runs);
         }
     }
     Ok(runs)
@@ -99,10 +109,11 @@ fn measure(
             };
             instances
         }
-        Wanted::Likeliest => match launches.default_process(trace) {
-            Some(likeliest) if has_phase(&likeliest) => instances_of(trace, likeliest),
-            likeliest => {
-                let runs = vec![Run::of_slices(trace, None, progress)?];
+        Wanted::Likeliest => match launches.likeliest_among(trace, has_phase) {
+            Some(likeliest) => instances_of(trace, likeliest),
+            None => {
+                let likeliest = launches.default_process(trace);
+                let runs = vec![Run::of_all_slices(trace, progress)?];
                 let marked = likeliest.filter(|&process| !launches.of(process).is_empty());
                 return Ok(Measured {
                     program: None,
@@ -115,11 +126,14 @@ fn measure(
     // An instance that was running before the trace began is no launch.
     let (launched, others): (Vec<_>, Vec<_>) = instances.into_iter().partition(has_phase);
     let why_no_regions = launched.is_empty().then(|| why_no_phase(trace, launches, others.first().copied()));
-    let processes = if launched.is_empty() { others } else { launched };
-    let runs = processes.iter().map(|&process| Run::measure(trace, launches, process, progress));
+    let measure = |&process| Run::measure(trace, launches, process, progress);
+    let (processes, runs) = match launched.is_empty() {
+        true => (&others, Run::of_slices_in_each(trace, &others, progress)?),
+        false => (&launched, launched.iter().map(measure).collect::<Result<_, Cancelled>>()?),
+    };
     Ok(Measured {
         program: processes.first().and_then(|&process| trace[process].name.clone()),
-        runs: runs.collect::<Result<_, Cancelled>>()?,
+        runs,
         why_no_regions,
     })
 }

@@ -137,8 +137,10 @@ impl Serialize for Cell<'_> {
 /// Makes text inert in a Markdown table, for GitHub's mentions and links too.
 pub(super) fn escape_markdown(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
-    for c in text.chars() {
+    for (at, c) in text.char_indices() {
         match c {
+            ':' if text[at..].starts_with("://") => escaped.push_str("\\:"),
+            '.' if text[..at].ends_with("www") => escaped.push_str("\\."),
             '<' => escaped.push_str("&lt;"),
             '>' => escaped.push_str("&gt;"),
             '&' => escaped.push_str("&amp;"),
@@ -169,5 +171,6 @@ mod tests {
     #[test]
     fn markdown_has_no_markup_left() {
         assert_eq!(escape_markdown("<img>|[a](b)`"), r"&lt;img&gt;\|\[a\](b)\`");
+        assert_eq!(escape_markdown("https://a.b www.c"), r"https\://a.b www\.c");
     }
 }

@@ -42,6 +42,7 @@ pub(super) fn key<'a>(
     if correlation.thread || correlation.process {
         key.process = Some(thread?.process);
     }
+    // To ETW an event without an activity has the id zero, which equals any other such event's.
     if correlation.activity {
         key.values.push(field(Form::Context, ACTIVITY_ID).unwrap_or_default().into());
     }

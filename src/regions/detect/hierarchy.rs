@@ -70,9 +70,8 @@ fn field<'a>(
     name: &str,
 ) -> Option<&'a str> {
     sides.iter().find_map(|&side| {
-        // A stop at the end of a slice was matched by the event that begins it.
         let mut events = region.event(side).into_iter().chain(region.start_event);
-        events.find_map(|event| detection.hits(region.definition, side).field(event, form, name))
+        events.find_map(|event| detection.field(region.definition, side, event, form, name))
     })
 }
 

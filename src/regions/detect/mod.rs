@@ -202,6 +202,17 @@ impl<'a> Detection<'a> {
         self.scan.endpoint(id, side)
     }
 
+    /// A kept field of the event that gave an endpoint its time.
+    fn field(&self, id: DefinitionId, side: Side, event: EventId, form: Form, name: &str) -> Option<&str> {
+        let hits = self.hits(id, side);
+        hits.field(event, form, name).or_else(|| {
+            // A stop at the end of a slice was matched by the event that begins it.
+            let timeline = self.trace.timeline_if_ready().filter(|_| side == Side::Stop)?;
+            let begin = timeline[timeline.slice_of(self.trace, event)?].begin;
+            hits.field(begin, form, name).filter(|_| self.stops_with_slice(id, begin))
+        })
+    }
+
     /// Which process may use which of `hits`.
     pub(super) fn sightings(&self, id: DefinitionId, side: Side) -> Sightings<'_> {
         let definition = &self.set[id];

@@ -63,6 +63,11 @@ fn event_tests(definition: &Definition) -> impl Iterator<Item = Option<&EventTes
 fn columns(set: &RegionSet) -> Vec<Vec<(Form, &str)>> {
     let mut columns: Vec<Vec<_>> = set.definitions().map(|(_, it)| own_columns(it).collect()).collect();
     for (id, definition) in set.definitions() {
+        if key_columns(&definition.pairing).next().is_some() {
+            for (lender, _) in Side::BOTH.map(|side| set.origin(id, side)) {
+                columns[lender.index()].extend(key_columns(&definition.pairing));
+            }
+        }
         if let Some(parent) = set.bounding_parent(id) {
             columns[parent.index()].extend(key_columns(&definition.parenting));
         }

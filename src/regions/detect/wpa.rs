@@ -1,6 +1,7 @@
 //! WPA's rules: every start waits for a stop that `Match` allows, in whichever process, and filters
 //! then keep or drop the instances.
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 
 use foldhash::HashMap;
@@ -35,7 +36,8 @@ pub(super) fn find(detection: &Detection<'_>, id: DefinitionId) -> Result<Outcom
     let definition = &detection.set[id];
     let sides = &Side::BOTH[..if definition.stop.is_some() { 2 } else { 1 }];
     let per_process = sides.iter().any(|&side| depends_on_process(detection, id, side));
-    let mut pairer = Pairer { detection, id, outcome: Outcome { per_process, ..Outcome::default() } };
+    let outcome = Outcome { per_process, ..Outcome::default() };
+    let mut pairer = Pairer { detection, id, origins: Default::default(), outcome };
     let supplies: Vec<Supply<'_>> = sides.iter().map(|&side| pairer.supply(side)).collect();
     if !per_process {
         pairer.pair(&supplies, None);
@@ -75,6 +77,7 @@ impl Supply<'_> {
 struct Pairer<'a> {
     detection: &'a Detection<'a>,
     id: DefinitionId,
+    origins: [OnceCell<(DefinitionId, Side)>; 2],
     outcome: Outcome,
 }
 
@@ -189,7 +192,11 @@ impl<'a> Pairer<'a> {
     fn key(&self, mark: Mark, side: Side) -> Option<Key<'a>> {
         let (detection, id) = (self.detection, self.id);
         let party = if side == Side::Start { Party::Source } else { Party::Target };
-        let field = |form, name: &str| detection.hits(id, side).field(mark.event?, form, name);
+        let field = |form, name: &str| {
+            let (lender, its_side) =
+                *self.origins[side as usize].get_or_init(|| detection.set.origin(id, side));
+            detection.field(lender, its_side, mark.event?, form, name)
+        };
         correlation::key(detection.trace, &detection.set[id].pairing, party, mark.event, field)
     }
 

@@ -72,7 +72,8 @@ impl Explainer<'_> {
         };
         let hits = &self.detection.hits(id, side).events;
         let ends = if self.detection.outcome(id).per_process {
-            let sightings = self.detection.sightings(id, side);
+            let sightings =
+                self.sightings[id.index()][side as usize].get_or_init(|| self.detection.sightings(id, side));
             sightings.next(self.process, 0).zip(sightings.all(self.process, 0).last())
         } else {
             hits.first().copied().zip(hits.last().copied())

@@ -5,12 +5,13 @@ mod missing;
 #[cfg(test)]
 mod tests;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use super::definition::Side;
-use super::detect::{Caveat, Detection, LAUNCH_FRAMES};
+use super::detect::{Caveat, Detection, LAUNCH_FRAMES, Sightings};
 use super::{DefinitionId, Mode, ProviderRef, Region, RegionSet};
-use crate::support::progress::Progress;
+use crate::support::progress::{Cancelled, Progress};
 use crate::support::units::{counted, offset};
 use crate::trace::{EventId, KindId, ProcessId, Span, SpanSet, Trace};
 
@@ -34,42 +35,30 @@ impl Finding {
     }
 }
 
-/// One explanation for each of `found`, which are the regions of `process`, and then one for each
+/// For each process and its regions: one explanation for each region, and then one for each
 /// definition that is not among them.
-pub(crate) fn explain(
+pub(crate) fn explain<'a>(
     trace: &Trace,
     set: &RegionSet,
     mode: Mode,
-    process: ProcessId,
-    found: &[Region],
-) -> Vec<Explanation> {
-    let progress = Progress::default();
-    let Ok(detection) = Detection::run(trace, set, mode, &progress) else { return Vec::new() };
-    let explainer = Explainer {
-        detection: &detection,
+    launches: impl IntoIterator<Item = (ProcessId, &'a [Region])>,
+    progress: &Progress,
+) -> Result<Vec<Vec<Explanation>>, Cancelled> {
+    let detection = &Detection::run(trace, set, mode, progress)?;
+    let mut explainer = Explainer {
+        detection,
         trace,
         set,
-        process,
+        process: ProcessId::new(0),
         kinds: kinds_by_provider(trace),
         gaps: trace.gaps().iter().copied().collect(),
+        sightings: set.definitions().map(|_| Default::default()).collect(),
     };
-    let mut is_found = vec![false; set.definitions().len()];
-    let mut explanations = Vec::new();
-    for region in found {
-        let is_first = !std::mem::replace(&mut is_found[region.definition.index()], true);
-        let Finding(reason, remedy) = explainer.found(region, is_first);
-        explanations.push(Explanation {
-            definition: region.definition,
-            region: Some(region.clone()),
-            reason,
-            remedy,
-        });
-    }
-    for (definition, _) in set.definitions().filter(|(id, _)| !is_found[id.index()]) {
-        let Finding(reason, remedy) = explainer.missing(definition);
-        explanations.push(Explanation { definition, region: None, reason, remedy });
-    }
-    explanations
+    let explain = |(process, found)| {
+        explainer.process = process;
+        progress.check().map(|()| explainer.all(found))
+    };
+    launches.into_iter().map(explain).collect()
 }
 
 /// One sentence on why a process, or the whole trace, has no region at all.
@@ -129,9 +118,27 @@ struct Explainer<'a> {
     process: ProcessId,
     kinds: KindsByProvider,
     gaps: SpanSet,
+    /// For each definition and side; all processes share them.
+    sightings: Vec<[OnceCell<Sightings<'a>>; 2]>,
 }
 
 impl Explainer<'_> {
+    fn all(&self, found: &[Region]) -> Vec<Explanation> {
+        let mut is_found = vec![false; self.set.definitions().len()];
+        let mut explanations = Vec::new();
+        for region in found {
+            let (definition, region) = (region.definition, region.clone());
+            let is_first = !std::mem::replace(&mut is_found[definition.index()], true);
+            let Finding(reason, remedy) = self.found(&region, is_first);
+            explanations.push(Explanation { definition, region: Some(region), reason, remedy });
+        }
+        for (definition, _) in self.set.definitions().filter(|(id, _)| !is_found[id.index()]) {
+            let Finding(reason, remedy) = self.missing(definition);
+            explanations.push(Explanation { definition, region: None, reason, remedy });
+        }
+        explanations
+    }
+
     /// What concerns all instances is said with the first.
     fn found(&self, region: &Region, is_first: bool) -> Finding {
         let definition = &self.set[region.definition];

@@ -3,7 +3,7 @@
 use uuid::Uuid;
 
 use crate::regions::testing::*;
-use crate::regions::{Mode, RegionSet, explain, why_none};
+use crate::regions::{Mode, RegionSet, why_none};
 use crate::trace::testing::TestTrace;
 use crate::trace::{ProcessId, Span, Value};
 
@@ -16,7 +16,7 @@ fn said_of(trace: TestTrace, regions: &str, explanation: usize) -> String {
     let (trace, set, process) = (trace.build(), load(regions), ProcessId::new(0));
     let launch = launches(&trace, &set, Mode::PerInstance).into_iter().find(|it| it.process == process);
     let found = launch.map(|launch| launch.regions).unwrap_or_default();
-    let it = explain(&trace, &set, Mode::PerInstance, process, &found).remove(explanation);
+    let it = explained(&trace, &set, Mode::PerInstance, process, &found).remove(explanation);
     format!("{} | {}", it.reason, it.remedy.unwrap_or_default())
 }
 

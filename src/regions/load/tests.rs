@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::regions::testing::*;
-use crate::regions::{DefinitionId, Mode, RegionKind, RegionSet, Rules, explain};
+use crate::regions::{DefinitionId, Mode, RegionKind, RegionSet, Rules};
 use crate::support::color::Rgb;
 use crate::support::fuzz::fuzz;
 use crate::trace::testing::TestTrace;
@@ -195,7 +195,7 @@ fn fuzz_region_files() {
         for mode in [Mode::PerInstance, Mode::Reference] {
             let found = launches(&trace, &set, mode).pop().map(|launch| launch.regions).unwrap_or_default();
             assert!(found.iter().all(|region| (0..=region.span.end).contains(&region.span.start)));
-            assert!(explain(&trace, &set, mode, process, &found).len() >= set.definitions().len());
+            assert!(explained(&trace, &set, mode, process, &found).len() >= set.definitions().len());
         }
     });
 }

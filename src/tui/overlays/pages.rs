@@ -111,29 +111,38 @@ pub(in crate::tui) fn info(app: &App, tab: &Tab) -> Overlay {
 
 pub(in crate::tui) fn explanation(app: &App, tab: &Tab) -> Overlay {
     let (trace, launches, process) = (Arc::clone(&tab.trace), Arc::clone(&tab.launches), tab.process);
-    Reader::open(format!("The regions of {}", trace[process].label()), PAGE_WIDTH, &app.jobs, move |_| {
-        let mut explanations = launches.explain(&trace, process);
-        // What is missing is what was asked about, but a file that found nothing may not be for this trace.
-        let has_found =
-            |file| launches.of(process).iter().any(|region| launches.set[region.definition].file == file);
-        explanations.sort_by_cached_key(|it| {
-            (!has_found(launches.set[it.definition].file), it.region.is_some(), it.definition)
-        });
-        let mut page = Page::new();
-        for instances in explanations.chunk_by(|a, b| a.definition == b.definition) {
-            let name = &launches.set[instances[0].definition].name;
-            page.push(match (&instances[0].region, instances.len()) {
-                (None, _) => (Tone::Warning, format!("{name}: not found")),
-                (_, 1) => (Tone::Good, format!("{name}: found")),
-                (_, count) => (Tone::Good, format!("{name}: found {}", units::counted(count as u64, "time"))),
+    Reader::open(
+        format!("The regions of {}", trace[process].label()),
+        PAGE_WIDTH,
+        &app.jobs,
+        move |progress| {
+            let mut explanations = launches.explain(&trace, &[process], progress)?.concat();
+            // What is missing is what was asked about, but a file that found nothing may not be for this trace.
+            let has_found =
+                |file| launches.of(process).iter().any(|region| launches.set[region.definition].file == file);
+            explanations.sort_by_cached_key(|it| {
+                (!has_found(launches.set[it.definition].file), it.region.is_some(), it.definition)
             });
-            for explanation in instances.iter().take(MOST_INSTANCES) {
-                page.push((Tone::Plain, format!("  {}", explanation.reason)));
-                page.extend(explanation.remedy.as_ref().map(|remedy| (Tone::Faint, format!("  {remedy}"))));
+            let mut page = Page::new();
+            for instances in explanations.chunk_by(|a, b| a.definition == b.definition) {
+                let name = &launches.set[instances[0].definition].name;
+                page.push(match (&instances[0].region, instances.len()) {
+                    (None, _) => (Tone::Warning, format!("{name}: not found")),
+                    (_, 1) => (Tone::Good, format!("{name}: found")),
+                    (_, count) => {
+                        (Tone::Good, format!("{name}: found {}", units::counted(count as u64, "time")))
+                    }
+                });
+                for explanation in instances.iter().take(MOST_INSTANCES) {
+                    page.push((Tone::Plain, format!("  {}", explanation.reason)));
+                    page.extend(
+                        explanation.remedy.as_ref().map(|remedy| (Tone::Faint, format!("  {remedy}"))),
+                    );
+                }
             }
-        }
-        Ok(page)
-    })
+            Ok(page)
+        },
+    )
 }
 
 /// Of the region or range that the providers pane is about, else of the whole trace.
@@ -153,7 +162,8 @@ pub(in crate::tui) fn cpu(app: &App, tab: &Tab) -> Overlay {
             let row = |figures: [String; 4], name: &str| {
                 format!("{}  {name}", figures.map(|figure| format!("{figure:>10}")).concat())
             };
-            let threads = cpu::thread_times(&trace, &scope, progress)?;
+            let scopes = std::slice::from_ref(&*scope);
+            let threads = cpu::thread_times(&trace, scopes, progress)?.concat();
             let mut page = vec![match threads.is_empty() {
             true => (Tone::Warning, "No context switch of this process was recorded here, so its threads' states are unknown.".to_owned()),
             false => (Tone::Heading, row(["running", "ready", "waiting", "unknown"].map(str::to_owned), "thread")),
@@ -167,7 +177,7 @@ pub(in crate::tui) fn cpu(app: &App, tab: &Tab) -> Overlay {
                     ),
                 ));
             }
-            let modules = cpu::top_modules(&trace, &scope, progress)?;
+            let modules = cpu::top_modules(&trace, scopes, progress)?.concat();
             let all: u64 = modules.iter().map(|it| it.samples).sum();
             page.push((Tone::Plain, String::new()));
             page.push(match all {

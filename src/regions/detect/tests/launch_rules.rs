@@ -21,6 +21,14 @@ fn a_marker_is_the_first_match_and_a_phase_ignores_starts_while_open() {
 }
 
 #[test]
+fn a_complete_event_stops_a_phase_at_its_end_wherever_it_began() {
+    let mut trace = TestTrace::default();
+    trace.complete(0, "b", 10).instant(2, "a").instant(5, "a").instant(20, "a");
+    trace.complete(21, "b", 9).instant(25, "a").complete(40, "b", 1);
+    assert_eq!(found(trace, &launch_region("P", &event("a"), &event("b"), &[])), ["100: P 2-10, P 20-30"]);
+}
+
+#[test]
 fn one_event_is_never_both_ends() {
     let ticks = launch_region("P", &event("tick"), &event("tick"), &[]);
     assert_eq!(found(instants("tick tick tick tick tick"), &ticks), ["100: P 0-1, P 2-3"]);

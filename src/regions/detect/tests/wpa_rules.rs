@@ -26,6 +26,27 @@ fn a_stop_takes_the_earliest_start_and_a_lone_start_is_a_marker_each_time() {
 }
 
 #[test]
+fn a_borrowed_end_is_matched_by_the_fields_of_the_event_behind_it() {
+    let mut trace = TestTrace::default();
+    for (time, (name, key)) in (0..).zip([("a", 1), ("a", 2), ("z", 2), ("z", 1)]) {
+        trace.instant(time, name).field("k", Value::Int(key));
+    }
+    let by_key = "<Match><Event><Payload FieldName='k'/></Event></Match>";
+    let regions =
+        with_guid(1, &region("A", &event("a"), "", "")) + &region("B", &borrowed(1, ""), &event("z"), by_key);
+    assert_eq!(found(trace, &regions), ["100: A 0-0, B 0-3, A 1-1, B 1-2"]);
+}
+
+#[test]
+fn a_slice_as_a_stop_names_the_instance_by_its_begin() {
+    let mut trace = TestTrace::default();
+    trace.instant(0, "a").begin(1, "load").field("url", Value::Text("u")).end(2, "load");
+    let naming = "<Naming><PayloadBased NameField='url' InstanceEndpoint='Stop'/></Naming>";
+    let regions = region("L", &event("a"), "<Slice Provider='Test' Name='load'/>", naming);
+    assert_eq!(found(trace, &regions), ["100: L[u] 0-2"]);
+}
+
+#[test]
 fn an_event_that_is_both_ends_closes_one_instance_and_opens_the_next() {
     assert_eq!(found(instants("t t t"), &between("P", "t", "t", "")), ["100: P 0-1, P 1-2"]);
 }
