@@ -8,4 +8,5 @@ cd "$(dirname "$0")/.."
 test=(cargo test --lib --config profile.dev.package.tracewalk.opt-level=2)
 "${test[@]}" --no-run
 ulimit -v 4000000
-FUZZ_RUNS=${1:-1000000} "${test[@]}" -- "fuzz_${2:-}" --show-output
+# The fuzzers fill the cores side by side, and starting threads would cost more than a small input does.
+RAYON_NUM_THREADS=1 FUZZ_RUNS=${1:-1000000} "${test[@]}" -- "fuzz_${2:-}" --show-output

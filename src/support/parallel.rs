@@ -1,13 +1,17 @@
 //! Does work on every core and takes the results in order, so that no output depends on the number
 //! of threads. Each worker reuses its buffers, which keeps memory flat and the caches warm.
 
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 
 /// `RAYON_NUM_THREADS` if set, else the number of cores.
 pub(crate) fn threads() -> usize {
-    let asked = std::env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    asked.filter(|&count| count > 0).unwrap_or_else(cores)
+    // Counting cores reads several files.
+    static COUNT: LazyLock<usize> = LazyLock::new(|| {
+        let asked = std::env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        asked.filter(|&count| count > 0).unwrap_or_else(cores)
+    });
+    *COUNT
 }
 
 struct Turn<C, E> {
