@@ -16,6 +16,8 @@ pub(super) struct ProcessFacts {
     pub(super) pid: Option<i64>,
     pub(super) parent: Option<i64>,
     pub(super) name: Text,
+    /// The name was given as such, and not taken from the command line.
+    pub(super) is_named: bool,
     pub(super) command_line: Text,
     pub(super) labels: Text,
     pub(super) start: Option<Moment>,
@@ -27,9 +29,17 @@ impl ProcessFacts {
     pub(super) fn parse(descriptor: Reader<'_>, texts: &mut Texts) -> Self {
         let labels = descriptor.strings(8).collect::<Vec<_>>().join(&b", "[..]);
         let started = Self::started_by(descriptor.strings(2), texts);
+        // Chromium's child processes at times give their whole command line as their name.
+        let is_command_line = |name: &[u8]| memchr::memmem::find(name, b" --").is_some();
+        let name = descriptor.bytes(6).map(|name| match is_command_line(name) {
+            true => (Self::started_by([name].into_iter(), texts).name, false),
+            false => (texts.add(name), !name.is_empty()),
+        });
+        let (name, is_named) = name.unwrap_or((started.name, false));
         Self {
             pid: descriptor.int(1),
-            name: descriptor.bytes(6).map_or(started.name, |name| texts.add(name)),
+            name,
+            is_named,
             labels: texts.add(&labels),
             start: descriptor.int(7).map(|time| Moment { clock: clocks::BOOTTIME, time }),
             sort_index: descriptor.int(3).unwrap_or(0),
@@ -41,7 +51,8 @@ impl ProcessFacts {
         Self {
             pid: self.pid.or(earlier.pid),
             parent: self.parent.or(earlier.parent),
-            name: self.name.or(earlier.name),
+            name: if earlier.is_named && !self.is_named { earlier.name } else { self.name.or(earlier.name) },
+            is_named: self.is_named || earlier.is_named,
             command_line: self.command_line.or(earlier.command_line),
             labels: self.labels.or(earlier.labels),
             start: self.start.or(earlier.start),

@@ -55,6 +55,18 @@ fn a_repeated_descriptor_keeps_what_it_leaves_out() {
     assert_eq!(trace[trace.process_of(EventId::new(0))].command_line.as_deref(), Some("cc a.c"));
 }
 
+#[test]
+fn a_command_line_given_as_a_name_replaces_no_real_name() {
+    let name_after = |names: &[&str]| {
+        let track =
+            |file: File, name| file.track(proto().uint(1, 7).with(3, proto().uint(1, 20).bytes(6, name)));
+        let trace = names.iter().fold(File::with_thread(), track).at(0, event(INSTANT, 7, "a")).open();
+        trace[trace.process_of(EventId::new(0))].title()
+    };
+    assert_eq!(name_after(&["Renderer", "browser --type=renderer"]), "Renderer");
+    assert_eq!(name_after(&["browser --type=renderer"]), "browser");
+}
+
 pub(super) fn with_counters() -> File {
     let deltas = proto().uint(4, 10).uint(5, 1);
     File::with_thread()
