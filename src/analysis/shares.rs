@@ -204,7 +204,7 @@ impl<'a> Table<'a> {
 
     fn sorted(mut self, trace: &Trace, scope: &Scope) -> Vec<Share> {
         for share in &mut self.shares {
-            share.busy = share.busy.spans().iter().flat_map(|&span| scope.spans.within(span)).collect();
+            share.busy.keep_within(&scope.spans);
         }
         self.shares.sort_by_cached_key(|share| {
             let (foreign, ordinary) =

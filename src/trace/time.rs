@@ -97,6 +97,14 @@ impl SpanSet {
         self.within(Span::at(time)).next().is_some()
     }
 
+    /// Makes no copy where there is nothing to cut off, since a set can hold millions of spans.
+    pub(crate) fn keep_within(&mut self, bounds: &SpanSet) {
+        if self.hull().is_some_and(|hull| bounds.within(hull).next() != Some(hull)) {
+            let whole = std::mem::take(self).spans;
+            whole.iter().flat_map(|&span| bounds.within(span)).for_each(|part| self.push(part));
+        }
+    }
+
     /// This set less `other`, without parts that have no length.
     pub(crate) fn without(&self, other: &SpanSet) -> SpanSet {
         let mut rest = SpanSet::default();
