@@ -65,18 +65,22 @@ impl Scale {
 
     /// A character a column, by how much of it `covered` fills. Nothing is too short to show.
     pub(crate) fn bar(self, covered: &SpanSet, charset: Charset) -> Vec<char> {
-        let mut rest = covered.spans();
-        let draw = |column: usize| {
-            let (start, end) = (self.time_at(column), self.time_at(column + 1));
+        let part = |column: usize| match (self.time_at(column), self.time_at(column + 1)) {
             // Where a nanosecond is wider than a column, the column shows the one that it lies in.
-            let part = if start == end { Span::new(start - 1, end) } else { Span::new(start, end) };
-            let is_past = |span: &Span| span.end <= part.start && span.start < part.start;
-            if rest.first().is_some_and(is_past) {
-                rest = &rest[rest.partition_point(is_past)..];
-            }
-            let is_last = column + 1 == self.columns;
-            let reaches = rest.first().is_some_and(|span| span.start < end || (is_last && span.start == end));
-            if reaches { cell(covered, part, charset) } else { ' ' }
+            (start, end) if start == end => [start - 1, end],
+            (start, end) => [start, end],
+        };
+        let parts: Vec<[Nanos; 2]> = (0..self.columns).map(part).collect();
+        let edges = covered.at_each(parts.as_flattened());
+        let draw = |column: usize| {
+            let ([start, end], is_last) = (parts[column], column + 1 == self.columns);
+            let ((before, first), (after, _)) = (edges[2 * column], edges[2 * column + 1]);
+            let reaches = |span: &Span| span.start < end || (is_last && span.start == end);
+            let Some(first) = first.filter(reaches) else { return ' ' };
+            let filled = after - before;
+            let may_be_late = first.duration() == 0 || first.start >= end - filled;
+            let at_the_right = || filled > 0 && may_be_late && covered.covered_until(end - filled) == before;
+            cell(filled, end - start, at_the_right, charset)
         };
         (0..self.columns).map(draw).collect()
     }
@@ -99,16 +103,9 @@ impl Scale {
     }
 }
 
-fn cell(covered: &SpanSet, cell: Span, charset: Charset) -> char {
+fn cell(filled: Nanos, length: Nanos, at_the_right: impl Fn() -> bool, charset: Charset) -> char {
     const FROM_THE_LEFT: [char; 8] = ['▏', '▎', '▍', '▌', '▋', '▊', '▉', '█'];
-    let before = covered.covered_until(cell.start);
-    let filled = covered.covered_until(cell.end) - before;
-    let eighths = if filled == cell.duration() {
-        8
-    } else {
-        (filled as f64 * 8.0 / cell.duration() as f64).round() as usize
-    };
-    let at_the_right = || covered.covered_until(cell.end - filled) == before && filled > 0;
+    let eighths = if filled == length { 8 } else { (filled as f64 * 8.0 / length as f64).round() as usize };
     match (charset, eighths) {
         (Charset::Ascii, 4..) => '#',
         (Charset::Ascii, _) => '|',

@@ -8,6 +8,7 @@ pub(crate) mod numbering;
 pub(crate) mod parallel;
 pub(crate) mod progress;
 pub(crate) mod protobuf;
+pub(crate) mod search;
 #[cfg(test)]
 pub(crate) mod testing;
 pub(crate) mod text;

@@ -1,5 +1,7 @@
 //! Times and stretches of time.
 
+use crate::support::search::partition_points;
+
 /// Nanoseconds. In a finished trace, times count from its earliest event and are never negative,
 /// so the difference of two cannot overflow; sums must saturate.
 pub(crate) type Nanos = i64;
@@ -83,6 +85,19 @@ impl SpanSet {
         })
     }
 
+    /// For each time, `covered_until` it, and the first span that is not over by then.
+    pub(crate) fn at_each(&self, times: &[Nanos]) -> Vec<(Nanos, Option<Span>)> {
+        let is_over = |at: usize, &time: &Nanos| (self.spans[at].end <= time) & (self.spans[at].start < time);
+        let at = |(first, &time): (usize, &Nanos)| match self.spans.get(first) {
+            Some(&span) => {
+                let part = Span::new(span.start.min(time), time).duration();
+                (self.covered_before[first].saturating_add(part), Some(span))
+            }
+            None => (self.total(), None),
+        };
+        partition_points(self.spans.len(), times, is_over).into_iter().zip(times).map(at).collect()
+    }
+
     pub(crate) fn hull(&self) -> Option<Span> {
         Some(self.spans.first()?.hull(*self.spans.last()?))
     }
@@ -142,6 +157,13 @@ mod tests {
     #[test]
     fn overlaps_count_once() {
         assert_eq!(set(&[(5, 20), (0, 10), (6, 7), (30, 31)]).total(), 21);
+    }
+
+    #[test]
+    fn many_times_at_once_are_covered_as_each_is_alone() {
+        let (set, times) = (set(&[(0, 0), (2, 5), (7, 7), (9, 12)]), Vec::from_iter(-1..14));
+        let covered: Vec<Nanos> = set.at_each(&times).into_iter().map(|it| it.0).collect();
+        assert_eq!(covered, times.iter().map(|&time| set.covered_until(time)).collect::<Vec<_>>());
     }
 
     #[test]

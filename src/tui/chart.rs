@@ -6,6 +6,7 @@ use ratatui::style::{Modifier, Style};
 use super::canvas::{Canvas, cells, split_columns};
 use crate::analysis::gantt::GanttRow;
 use crate::export::bars::Scale;
+use crate::support::search::partition_points;
 use crate::support::{text, units};
 use crate::trace::{EventId, Nanos, Span, SpanSet, Trace};
 
@@ -107,17 +108,11 @@ impl Canvas<'_> {
         glyph: char,
         style: Style,
     ) {
-        let mut from = scale.window.start;
-        let mut rest = events;
-        for _ in 0..scale.columns {
-            rest = &rest[rest.partition_point(|&event| trace.time(event) < from)..];
-            let Some(time) =
-                rest.first().map(|&event| trace.time(event)).filter(|&time| time <= scale.window.end)
-            else {
-                return;
-            };
+        let starts: Vec<Nanos> = (0..scale.columns).map(|column| scale.time_at(column)).collect();
+        let firsts = partition_points(events.len(), &starts, |at, &start| trace.time(events[at]) < start);
+        let times = firsts.into_iter().filter_map(|first| Some(trace.time(*events.get(first)?)));
+        for time in times.filter(|&time| time <= scale.window.end) {
             self.glyph(area, scale.column_of(time), glyph, style);
-            from = scale.time_at(scale.column_of(time) + 1);
         }
     }
 
