@@ -10,9 +10,10 @@ import zipfile
 from pathlib import Path
 
 import peers
-from workspace import BENCHES, Command, Workspace
+from workspace import BENCHES, ROOT, Command, Workspace
 
 MILLION = 1_000_000
+RECORDED_COPIES = 4000
 # Two real traces can be called the largest compressed one: by buffers that Windows compressed, and
 # by the size of the packed file.
 DOTNET = "net.4.5.2.x64.etl.zip"
@@ -33,10 +34,10 @@ def big(workspace: Workspace, millions: int) -> Path:
     return workspace.cached(f"big{millions}m.etl", make)
 
 
-def demo(workspace: Workspace, millions: int, apps: int) -> Path:
-    options = [f"--events={millions * MILLION}", f"--apps={apps}"]
+def demo(workspace: Workspace, millions: int, apps: int = 1, seed: int = 0) -> Path:
+    options = [f"--events={millions * MILLION}", f"--apps={apps}", f"--seed={seed}"]
     return workspace.cached(
-        f"demo{millions}m-{apps}.etl",
+        f"demo{millions}m-{apps}-{seed}.etl",
         lambda out: run(workspace.tracewalk, "demo", *options, "-o", out),
     )
 
@@ -76,6 +77,11 @@ def scaled_chrome(workspace: Workspace) -> Path:
     return scaled(workspace, "chrome", workspace.find("corpus/chrome/chromium-156.json.gz"), 20)
 
 
+def recorded_chrome(workspace: Workspace) -> Path:
+    """Over 150 MB, from the Chromium trace that the tests read."""
+    return scaled(workspace, "chrome", ROOT / "tests/recorded/chromium.json.gz", RECORDED_COPIES)
+
+
 def scaled_perfetto(workspace: Workspace) -> Path:
     """Over 100 MB."""
     return scaled(workspace, "perfetto", workspace.find("corpus/perfetto/chromium-156.pftrace"), 22)
@@ -84,3 +90,13 @@ def scaled_perfetto(workspace: Workspace) -> Path:
 def scaled_ctf(workspace: Workspace) -> Path:
     """5 million events of the Linux scheduler."""
     return scaled(workspace, "ctf", workspace.find("corpus/ctf/lttng-kernel-sched"), 407)
+
+
+def scaled_ftrace(workspace: Workspace) -> Path:
+    """Over 100 MB."""
+    return scaled(workspace, "ftrace", workspace.find("corpus/ftrace/linux-6.1.txt.gz"), 360)
+
+
+def recorded_go(workspace: Workspace) -> Path:
+    """Over 100 MB, recorded here."""
+    return workspace.cached("busy.go.trace", lambda out: run(peers.go(workspace), "run", "busy.go", "100", out))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import platform
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 
@@ -29,13 +29,20 @@ def at_most(work: str, ours: str, against: str, ratio: float, most: float) -> Ro
 
 
 def at_least(work: str, ours: str, against: str, ratio: float, least: float) -> Row:
-    result = f"{ratio:.{0 if ratio >= 100 else 1}f} times as fast"
+    result = f"{ratio:.3g} times as fast"
     return Row(work, ours, against, result, f"at least {least:g}", ratio >= least)
 
 
 def bytes_an_event(work: str, peak: int, events: int, most: int) -> Row:
     each = peak / events
-    return Row(work, megabytes(peak), "", f"{each:.1f} B an event", f"at most {most}", each <= most)
+    return Row(work, megabytes(peak), "", f"{each:.1f} B per event", f"{most} B", each <= most)
+
+
+def both(first: Row, second: Row) -> Row:
+    """One row for two targets of the same work, such as its time and its memory."""
+    is_met = None if first.is_met is None and second.is_met is None else False not in (first.is_met, second.is_met)
+    target = "; ".join(filter(None, [first.target, second.target]))
+    return replace(first, result=f"{first.result}; {second.result}", target=target, is_met=is_met)
 
 
 def duration(seconds: float) -> str:

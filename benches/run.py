@@ -11,42 +11,62 @@ import argparse
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
+import peers
 import report
-from cases import explorer, launch, queries, readers
+from cases import explorer, launch, queries, readers, rebuild, release, waits
 from report import Row
+from timing import reload
 from workspace import ROOT, Failed, Unavailable, Workspace, log
 
-CASES: dict[str, Callable[[Workspace], Iterator[Row]]] = {
+Cases = dict[str, Callable[[Workspace], Iterator[Row]]]
+
+# These make or record their own inputs.
+OWN: Cases = {
     "launch": launch.against_cat,
     "scaling": launch.scaling,
     "all": launch.all_processes,
-    "real": launch.real_events,
+    "merge": launch.merging,
+    "open": explorer.first_frame,
+    "demo": explorer.demo,
+    "query": queries.on_demo,
+    "keys": explorer.keys,
+    "bytes": explorer.traffic,
+    "json": readers.recorded_chrome,
+    "go": readers.go,
+    "threads": readers.threads_on_demo,
+}
+# These need the --material folder, and their rows are marked.
+OUTSIDE: Cases = {
+    "release": release.targets,
+    "loading": release.loading,
+    "regions": launch.built_in_regions,
+    "stacks": launch.stacks,
+    "waits": waits.against_info,
+    "real-query": queries.on_real,
     "etl": readers.etl,
     "jsonl": readers.jsonl,
     "chrome": readers.chrome,
     "perfetto": readers.perfetto,
     "ctf": readers.ctf,
-    "threads": readers.same_on_any_threads,
-    "open": explorer.first_frame,
-    "demo": explorer.demo,
-    "query": queries.on_kinds,
-    "payload": queries.on_payloads,
-    "keys": explorer.keys,
-    "bytes": explorer.traffic,
+    "ftrace": readers.ftrace,
+    "real-threads": readers.threads_on_real,
 }
+CASES = OWN | OUTSIDE | {"rebuild": rebuild.tuning}
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"default: {', '.join(CASES)}")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)}; default: all but the last")
+    parser.add_argument("--baseline", type=Path, help=f"the binary of {peers.RELEASE}, instead of building it")
     parser.add_argument("--bin", type=Path, help="measure this binary instead of building one")
     parser.add_argument(
         "--cache",
         type=Path,
         default=ROOT / "target" / "bench",
-        help="where inputs (9 GB) and peers are kept (default: target/bench)",
+        help="where inputs (16 GB) and peers are kept (default: target/bench)",
     )
     parser.add_argument(
         "--material",
@@ -54,7 +74,7 @@ def parse_arguments() -> argparse.Namespace:
         default=ROOT.parent / "shared",
         help="a folder with corpus/, launch/scenarios.py and peers/ (default: ../shared)",
     )
-    parser.add_argument("--runs", type=int, default=7, help="runs of each command (default: 7)")
+    parser.add_argument("--runs", type=int, default=9, help="runs of each command (default: 9)")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.cases if name not in CASES]:
         parser.error(f"no case is called {unknown[0]}; choose from {', '.join(CASES)}")
@@ -72,19 +92,23 @@ def main() -> int:
     arguments = parse_arguments()
     workspace = Workspace(
         tracewalk=(arguments.bin or build()).resolve(),
+        baseline=arguments.baseline and arguments.baseline.resolve(),
         cache=arguments.cache.resolve(),
         material=arguments.material.resolve(),
         runs=arguments.runs,
     )
+    reload(workspace, workspace.tracewalk)
     rows: list[Row] = []
     skipped, failed = [], []
-    for name in arguments.cases or CASES:
+    for name in arguments.cases or OWN | OUTSIDE:
         log(f"{name}:")
         before = len(rows)
         try:
+            if name in OUTSIDE and not workspace.material.is_dir():
+                raise Unavailable("there is no --material folder")
             for row in CASES[name](workspace):
                 log(row.markdown())
-                rows.append(row)
+                rows.append(replace(row, work=f"{row.work} †") if name in OUTSIDE else row)
         except Unavailable as reason:
             part = "the rest of " if len(rows) > before else ""
             skipped.append(f"Skipped {part}`{name}`: {reason}.")

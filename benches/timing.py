@@ -10,13 +10,15 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
+from statistics import median_low
 
 from report import duration, megabytes
 from workspace import Command, Failed, Workspace
 
-# A command is not run again once it has had this long in all.
-ENOUGH_SECONDS = 8
+# A command is not run again once it has had this long after its first run, which may find memory cold.
+ENOUGH_SECONDS = 4
+# Or if that first run took this long.
+SLOW_SECONDS = 7
 
 
 @dataclass(frozen=True)
@@ -55,15 +57,24 @@ def warm(workspace: Workspace, *paths: Path) -> None:
         once(workspace, cat(path))
 
 
+def reload(workspace: Workspace, binary: Path) -> None:
+    """A binary that was just written is cached in large pages, which add megabytes to its resident set."""
+    with binary.open("rb") as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    once(workspace, [binary, "--version"])
+
+
 def in_turn(workspace: Workspace, *commands: Command) -> list[Timing]:
     """The medians of each command. They take turns, so that a busy spell slows all alike."""
     timings: list[list[Timing]] = [[] for _ in commands]
     for _ in range(workspace.runs):
         for command, so_far in zip(commands, timings, strict=True):
-            if sum(timing.seconds for timing in so_far) < ENOUGH_SECONDS:
+            seconds = [timing.seconds for timing in so_far]
+            if sum(seconds[:1]) < SLOW_SECONDS and sum(seconds[1:]) < ENOUGH_SECONDS:
                 so_far.append(once(workspace, command))
     return [
-        Timing(median(run.seconds for run in runs), int(median(run.peak_bytes for run in runs))) for runs in timings
+        Timing(median_low(run.seconds for run in runs), median_low(run.peak_bytes for run in runs)) for runs in timings
     ]
 
 
@@ -71,6 +82,6 @@ def output(workspace: Workspace, command: Command) -> str:
     return subprocess.check_output(command, stderr=subprocess.DEVNULL, env=workspace.environment(), text=True)
 
 
-def count_events(workspace: Workspace, trace: Path) -> int:
-    info = output(workspace, [workspace.tracewalk, "info", trace, "--format", "jsonl"])
+def count_events(workspace: Workspace, *traces: Path) -> int:
+    info = output(workspace, [workspace.tracewalk, "info", *traces, "--format", "jsonl"])
     return int(json.loads(info)["events"])

@@ -30,6 +30,8 @@ def log(message: str) -> None:
 @dataclass(frozen=True)
 class Workspace:
     tracewalk: Path
+    # The binary of the last release, if it is not to be built.
+    baseline: Path | None
     cache: Path
     material: Path
     runs: int

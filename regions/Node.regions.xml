@@ -1,10 +1,12 @@
 <?xml version="1.0" encoding="utf-8"?>
 <!--
-  The start-up of a Node.js program, from the node.bootstrap and v8 trace categories. This file is
-  not built in; docs/regions.md shows how to record a trace and use it.
+  The start-up of a Node.js program, from the node.bootstrap and v8 trace categories.
 -->
 <InstrumentationManifest><Instrumentation><Regions>
   <RegionRoot Name="Node" FriendlyName="Node.js" Guid="{3eff8639-92c9-44f0-a994-589b733fde38}">
+
+    <!-- Browsers log the v8 category too. -->
+    <Requires><Event Provider="node"/></Requires>
 
     <!-- Node may log these two milestones twice; under the launch rules they count once. -->
     <Region Name="Node.Platform" FriendlyName="Platform start" Guid="{88d3355e-5739-431e-98ff-22e37e762854}">
@@ -53,7 +55,9 @@
       <Start><Slice Provider="v8" Name="V8.GCScavenger"/></Start>
       <Stop><Slice Provider="v8" Name="V8.GCScavenger"/></Stop>
       <Match><Event TID="true"/></Match>
-      <Metadata><Color>#E8913A</Color> <ProcessDependent>true</ProcessDependent></Metadata>
+      <Metadata>
+        <Color>#E8913A</Color> <ProcessDependent>true</ProcessDependent> <Routine>true</Routine>
+      </Metadata>
     </Region>
 
   </RegionRoot>

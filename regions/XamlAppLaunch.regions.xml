@@ -1,7 +1,8 @@
 <?xml version="1.0" encoding="utf-8"?>
 <!--
-  The launch of a WinUI app. The first seven regions need only events that Windows and XAML write;
-  the last four need a test harness and an app that log their own milestones.
+  The launch of a WinUI app. The first six regions need only events that Windows and XAML write.
+  "App ready to interact" is logged by the app itself, and the last four need a test harness and an
+  app that log their own milestones.
 
   The regions have the names and bounds of those in Microsoft's XamlTimeline, so that figures from
   the two tools compare. Each has a Kind, and so follows the launch rules of docs/regions.md.
@@ -81,7 +82,7 @@
         <PayloadIdentifier FieldName="specifyingMoniker" FieldValue="${ProcessName}"/>
       </Stop>
       <Metadata>
-        <Kind>Phase</Kind> <Color>#4A90E2</Color>
+        <Kind>Phase</Kind> <Color>#4A90E2</Color> <PackagedOnly>true</PackagedOnly>
         <SpecialProviders>
           Microsoft.Windows.ApplicationModel.DesktopAppx;
           Microsoft.Windows.HostActivityManager;
@@ -99,7 +100,7 @@
       </Start>
       <Stop><Event Provider="{a9da4dcc-e78e-5ce7-4078-411a9928f082}" Name="AppCreation"/></Stop>
       <Metadata>
-        <Kind>Phase</Kind> <Color>#F78FB3</Color>
+        <Kind>Phase</Kind> <Color>#F78FB3</Color> <PackagedOnly>true</PackagedOnly>
         <ProcessDependentEnd>true</ProcessDependentEnd>
         <SpecialProviders>
           Microsoft-Windows-CodeIntegrity;
@@ -127,12 +128,16 @@
       </Metadata>
     </Region>
 
-    <!-- The first life-cycle event of the app's own with AppLaunch in its name. -->
+    <!-- The first life-cycle event with AppLaunch in its name that the app itself logs. -->
     <Region Name="Launch.Ready" FriendlyName="App ready to interact"
             Guid="{34b6017e-513a-4297-951c-11c4b0c3173e}">
       <Start><Event Provider="{ef00584a-2655-462c-bc24-e7de630e7fbf}" Name="AppLaunch"/></Start>
       <Metadata>
         <Kind>Marker</Kind> <Color>#009E73</Color>
+        <Remedy>
+          The app itself logs this event, as Calculator does; Windows and XAML do not. Unless the app
+          logs it, recording again would change nothing.
+        </Remedy>
         <ProcessDependent>true</ProcessDependent>
         <SpecialProviders>Microsoft-Windows-XAML</SpecialProviders>
       </Metadata>
@@ -148,6 +153,7 @@
       </Stop>
       <Metadata>
         <Kind>Phase</Kind> <Color>#E69F00</Color>
+        <Remedy>A test harness must log PreLaunch. Without one, recording again would change nothing.</Remedy>
         <SpecialProviders>
           Microsoft.Windows.ShellExecute;
           Microsoft-Windows-Kernel-Process;
@@ -169,6 +175,7 @@
       </Stop>
       <Metadata>
         <Kind>Phase</Kind> <Color>#D55E00</Color>
+        <Remedy>The app itself must log its milestones. Unless it does, recording again would change nothing.</Remedy>
         <SpecialProviders>
           Microsoft-Windows-Kernel-Process;
           Microsoft.Windows.ApplicationModel.DesktopAppx;
@@ -191,6 +198,7 @@
       </Stop>
       <Metadata>
         <Kind>Phase</Kind> <Color>#CC79A7</Color>
+        <Remedy>The app itself must log its milestones. Unless it does, recording again would change nothing.</Remedy>
         <SpecialProviders>
           Microsoft-Windows-XAML;
           Microsoft.Windows.CoreApplication;
@@ -212,6 +220,7 @@
       </Stop>
       <Metadata>
         <Kind>Phase</Kind> <Color>#50C878</Color>
+        <Remedy>The app itself must log its milestones. Unless it does, recording again would change nothing.</Remedy>
         <SpecialProviders>
           Microsoft-Windows-XAML;
           Microsoft.Windows.CoreApplication;

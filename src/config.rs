@@ -46,6 +46,7 @@ struct Written {
     mouse: Option<bool>,
     regions: Option<Spanned<OneOrMore>>,
     manifests: Option<Spanned<OneOrMore>>,
+    symbols: Option<Spanned<OneOrMore>>,
     keys: BTreeMap<String, Spanned<OneOrMore>>,
 }
 
@@ -74,6 +75,8 @@ pub(crate) struct Config {
     /// Files or folders, used beside the built-in region files.
     pub(crate) regions: Vec<PathBuf>,
     pub(crate) manifests: Vec<PathBuf>,
+    /// Folders of PDBs, or symbol stores.
+    pub(crate) symbols: Vec<PathBuf>,
     pub(crate) keys: Vec<KeySetting>,
 }
 
@@ -85,6 +88,11 @@ pub(crate) fn config_folder() -> Option<PathBuf> {
 /// `TRACEWALK_HOME` if set, else the usual place for what a program remembers.
 pub(crate) fn state_folder() -> Option<PathBuf> {
     own_folder(|base| base.state_dir().unwrap_or_else(|| base.data_dir()))
+}
+
+/// Where downloaded PDBs are kept: below `TRACEWALK_HOME` if set, else the usual place for caches.
+pub(crate) fn symbol_store() -> Option<PathBuf> {
+    Some(own_folder(|base| base.cache_dir())?.join("symbols"))
 }
 
 fn own_folder(usual: impl Fn(&dyn BaseStrategy) -> PathBuf) -> Option<PathBuf> {
@@ -142,6 +150,7 @@ impl Config {
             no_mouse: written.mouse == Some(false),
             regions: existing(written.regions)?,
             manifests: existing(written.manifests)?,
+            symbols: existing(written.symbols)?,
             keys: written.keys.into_iter().map(key_setting).collect(),
         })
     }

@@ -1,5 +1,5 @@
-//! Reads ETW (`.etl`), Chrome JSON, Perfetto and CTF traces on any OS, queries them, and finds the
-//! regions of a launch. This is the library behind the `tracewalk` program.
+//! Reads ETW (`.etl`), Chrome JSON, Perfetto, CTF and other traces on any OS, queries them, and finds
+//! their slices, stacks, critical paths and the regions of a launch. This is the library behind the `tracewalk` program.
 //!
 //! ```no_run
 //! use tracewalk::{RegionSet, Trace};
@@ -22,8 +22,8 @@
 
 // Data flows one way, and no module imports from one to its right:
 //
-// file - formats -> trace -> query ---> analysis -> export -> tui -> cli
-//                        \-> regions -/          \-> api, record
+// files - formats - import -> trace -> query ---> analysis -> export -> tui -> cli
+//                                  \-> regions -/          \-> api, record
 
 mod analysis;
 mod api;
@@ -33,6 +33,7 @@ mod demo;
 
 mod export;
 mod formats;
+mod import;
 
 mod query;
 
@@ -40,9 +41,11 @@ mod record;
 mod regions;
 
 mod support;
+mod symbols;
 mod trace;
 mod tui;
 
+pub use self::api::{CriticalPath, Frame, Sample, Slice, Slices, Stack, Step, Thread, ThreadState};
 pub use self::api::{
     Error, ErrorKind, Event, Events, Fields, Launch, Launches, OpenOptions, Process, Region, RegionSet,
     Trace, Value, Warning,
@@ -50,3 +53,5 @@ pub use self::api::{
 // Only for `main.rs`, and no part of the API.
 #[doc(hidden)]
 pub use self::cli::run;
+#[doc(hidden)]
+pub use self::support::memory::Allocator;

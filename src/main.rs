@@ -1,5 +1,8 @@
 //! The `tracewalk` program.
 
+#[global_allocator]
+static ALLOCATOR: tracewalk::Allocator = tracewalk::Allocator;
+
 fn main() -> std::process::ExitCode {
     tracewalk::run()
 }

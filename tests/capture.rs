@@ -129,6 +129,34 @@ fn a_kernel_class_becomes_a_system_keyword() {
 }
 
 #[test]
+fn the_kernel_by_name_gets_the_keyword_of_each_event() {
+    let region = |start: &str, stop: &str| {
+        let event = |name| format!("<Event Provider='Windows Kernel' Name='{name}'/>");
+        profile_for(&format!("<Start>{}</Start><Stop>{}</Stop>", event(start), event(stop)))
+    };
+    let (profile, warnings) = region("DiskIo/Read", "PageFault/HardFault");
+    assert_eq!(enabled(&profile).keys().collect::<Vec<_>>(), ["", KERNEL_PROCESS]);
+    assert_eq!(enabled(&profile)[""], ["ProcessThread", "Loader", "DiskIO", "HardFaults"]);
+    assert_eq!(warnings, "");
+    let (profile, warnings) = region("Thread/CSwitch", "Read");
+    assert_eq!(enabled(&profile)[""], ["ProcessThread", "Loader", "CSwitch"]);
+    assert!(warnings.contains("begins with its class"), "{warnings}");
+}
+
+#[test]
+fn only_cpu_records_stacks() {
+    let stacks = |profile: String| -> Vec<String> {
+        profile
+            .split("<Stack Value=\"")
+            .skip(1)
+            .map(|rest| rest.split('"').next().unwrap().to_owned())
+            .collect()
+    };
+    assert_eq!(stacks(printed(&["profile", "--cpu"])), ["CSwitch", "ReadyThread", "SampledProfile"]);
+    assert!(!printed(&["profile"]).contains("<Stack"));
+}
+
+#[test]
 fn names_stay_text() {
     let (profile, _) = profile_for(&starting_with(DOT_NET, "<![CDATA[a\"/><b c='--> & 起動\u{1b}]]>"));
     assert!(profile.is_ascii());

@@ -54,7 +54,9 @@ fn every_command_has_its_fields_in_every_format() {
             );
         }
         assert_eq!(table.records().map(Result::unwrap).count(), rows.len(), "{command}");
-        assert!(sandbox.ok(command).lines().count() > rows.len(), "{command}");
+        // The table of `--explain` leaves out .NET's two regions, since the demo has no .NET.
+        let left_out = if command.ends_with("--explain") { 2 } else { 0 };
+        assert!(sandbox.ok(command).lines().count() > rows.len() - left_out, "{command}");
     }
 }
 

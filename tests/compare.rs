@@ -60,14 +60,22 @@ fn column<'a>(rows: &'a [Value], key: &str) -> Vec<&'a Value> {
 fn the_slow_demo_is_slower_where_it_was_made_so() {
     let sandbox = Sandbox::new();
     let (base, slow) = (demos(&sandbox, 1..11, ""), demos(&sandbox, 11..21, "--slow"));
+    let phases = |mut rows: Vec<Value>| {
+        rows.retain(|row| row["by"] == "region");
+        rows
+    };
     let rows = sandbox.rows(&format!("compare --base {base} --candidate {slow}"));
+    let markers = rows.iter().filter(|row| row["by"] == "marker").map(|row| [&row["name"], &row["verdict"]]);
+    let expected = [["UserClick", "same"], ["ProcessStart", "same"], ["App ready to interact", "slower"]];
+    assert_eq!(markers.collect::<Vec<_>>(), expected);
+    let rows = phases(rows);
     assert_eq!(column(&rows, "name"), ["Pre-Process", "Packaged App Init", "Native Bring-up", "XAML"]);
     assert_eq!(column(&rows, "verdict"), ["same", "same", "slower", "slower"]);
     assert_eq!(rows[2]["causes"][0]["name"], "ValidateImageHeader");
     assert_eq!(rows[3]["causes"][0]["name"], "ParseXaml");
     assert_eq!(rows[3]["provider_causes"][0]["name"], "Microsoft-Windows-XAML");
 
-    let rows = sandbox.rows(&format!("compare --base {slow} --candidate {base}"));
+    let rows = phases(sandbox.rows(&format!("compare --base {slow} --candidate {base}")));
     assert_eq!(column(&rows, "verdict"), ["same", "same", "faster", "faster"]);
 }
 
@@ -80,7 +88,7 @@ fn equal_builds_rarely_differ() {
     for (at, base) in groups.iter().enumerate() {
         for candidate in &groups[at + 1..] {
             let rows = sandbox.rows(&format!("compare --base {base} --candidate {candidate}"));
-            false_alarms += usize::from(column(&rows, "verdict") != ["same"; 4]);
+            false_alarms += usize::from(column(&rows, "verdict") != ["same"; 7]);
         }
     }
     assert!(false_alarms <= 2, "{false_alarms} of 21");
@@ -221,4 +229,50 @@ fn a_process_with_more_markers_does_not_hide_the_one_with_a_phase() {
         ["x", "y"].map(|name| json!({"ph": "i", "cat": "app", "name": name, "pid": 9, "tid": 9, "ts": 1}));
     sandbox.write("b.json", format!("[{},{},{}", helper[0], helper[1], &launches(&[("app", 100)])[1..]));
     sandbox.ok("compare --base a.json --candidate b.json --regions boot.xml --budget Boot=5%");
+}
+
+#[test]
+fn a_budget_is_broken_by_launches_in_one_file_that_never_finish() {
+    let three = [("app", 100); 3];
+    let sandbox = with_launches(&three, &three);
+    sandbox.ok(&format!("{BOOTS} --budget Boot=5%"));
+    sandbox.write("b.json", launches(&three).replacen("ready", "stuck", 2));
+    let ran = sandbox.run(&format!("{BOOTS} --budget Boot=5%"));
+    assert!(ran.status == 3 && ran.out.contains("missing from 2 of the candidate's 3"), "{}", ran.out);
+}
+
+#[test]
+fn one_file_under_two_names_is_one_run() {
+    let sandbox = with_launches(&[("app", 100)], &[("app", 100)]);
+    let ran = sandbox.run(&format!("{BOOTS} ./b.json"));
+    assert!(ran.out.contains("against 1 candidate run") && ran.err.contains("more than once"), "{}", ran.err);
+}
+
+#[test]
+fn a_marker_is_timed_from_the_start_of_the_launch() {
+    let sandbox = with_launches(&[("app", 80)], &[("app", 130)]);
+    let marker =
+        r#"<Region Name="Ready"><Start><Event Provider="app" Name="ready"/></Start></Region></RegionRoot>"#;
+    sandbox.write("boot.xml", BOOT_REGIONS.replace("</RegionRoot>", marker));
+    let rows = sandbox.rows(BOOTS);
+    assert_eq!(column(&rows, "by"), ["region", "marker"]);
+    assert_eq!((&rows[1]["base_median_ns"], &rows[1]["delta_ns"]), (&json!(100_000), &json!(50_000)));
+    assert_eq!(sandbox.run(&format!("{BOOTS} --budget Ready=120us")).status, 3);
+}
+
+#[test]
+fn slices_follow_the_newer_built_in_regions_and_a_budget_judges_both() {
+    let sandbox = Sandbox::new();
+    let compile = |elsewhere: usize| {
+        let slice = |cat, name, tid, dur| json!({"ph": "X", "cat": cat, "name": name, "pid": 1, "tid": tid, "ts": 0, "dur": dur});
+        let own = [slice("", "ExecuteCompiler", 1, 200), slice("", "Frontend", 1, 100)];
+        json!([own[0], own[1], slice("other", "Frontend", 2, elsewhere)]).to_string()
+    };
+    sandbox.write("a.json", compile(10));
+    sandbox.write("b.json", compile(90));
+    let compare = "compare --base a.json --candidate b.json";
+    let rows = sandbox.rows(compare);
+    assert_eq!(column(&rows, "by"), ["region", "slice", "slice"]);
+    assert_eq!(column(&rows, "delta_ns"), [0, 80_000, 0]);
+    assert_eq!(sandbox.run(&format!("{compare} --budget Frontend=5%")).status, 3);
 }

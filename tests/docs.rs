@@ -32,11 +32,13 @@ fn commands(page: &str) -> Vec<String> {
 fn provide_inputs(sandbox: &Sandbox, command: &str) {
     sandbox.write("recording/kernel/metadata", TSDL);
     sandbox.write("recording/kernel/stream", [7]);
-    let names = Regex::new(r"[\w*./-]+\.(etl|json|log|xml|pftrace)\b").unwrap();
+    sandbox.write("build/unit.json", JSON);
+    let names = Regex::new(r"[\w*./-]+\.(etl|json|log|xml|pftrace|(?i:svdat)|bin)\b").unwrap();
     for name in names.find_iter(command).map(|name| name.as_str().replace('*', "1")) {
         let content = match name.rsplit('.').next().unwrap() {
             _ if sandbox.path(&name).exists() => continue,
-            "etl" => sandbox.read("demo.etl"),
+            // A file is known by its content, so any with a schedule will do for an RTOS.
+            "etl" | "SVDat" | "svdat" | "bin" => sandbox.read("demo.etl"),
             "xml" if Path::new(ROOT).join(&name).exists() => {
                 std::fs::read(Path::new(ROOT).join(&name)).unwrap()
             }

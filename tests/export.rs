@@ -38,16 +38,18 @@ fn regions_have_a_category_of_their_own_and_can_be_left_out() {
     let slices = sandbox.rows("slices demo.etl");
     let launch = sandbox.rows("launch demo.etl --all");
     let phases = launch.iter().filter(|row| row["kind"] == "phase");
-    let timing =
-        |row: &serde_json::Value| json!([row["name"], row["pid"], row["start_ns"], row["duration_ns"]]);
+    let timing = |row: &serde_json::Value| {
+        let label = row["label"].as_str().map(|label| format!(": {label}")).unwrap_or_default();
+        let name = format!("{}{label}", row["name"].as_str().unwrap());
+        (row["start_ns"].as_i64(), name, json!([row["pid"], row["duration_ns"]]))
+    };
+    let mut phases: Vec<_> = phases.map(timing).collect();
+    phases.sort_by_key(|phase| phase.0);
     for target in ["chrome", "perfetto"] {
         sandbox.ok(&format!("export demo.etl --to {target} -o with"));
         assert_eq!(sandbox.rows(&format!("slices with {OWN}")), slices, "{target}");
         let regions = sandbox.rows("slices with -q 'ProviderName Equals tracewalk.region'");
-        assert_eq!(
-            regions.iter().map(timing).collect::<Vec<_>>(),
-            phases.clone().map(timing).collect::<Vec<_>>()
-        );
+        assert_eq!(regions.iter().map(timing).collect::<Vec<_>>(), phases);
         sandbox.ok(&format!("export demo.etl --to {target} -o without --no-regions"));
         assert_eq!(sandbox.rows("slices without"), slices, "{target}");
     }
@@ -196,4 +198,47 @@ mod interrupted {
         assert_eq!(child.wait().unwrap().signal(), Some(2));
         assert_eq!(names_in(&folder), [pipe.as_str()]);
     }
+}
+
+#[cfg(unix)]
+fn in_bash(sandbox: &Sandbox, script: &str) {
+    let mut bash = std::process::Command::new("bash");
+    bash.args(["-ec", script, support::PROGRAM]).current_dir(sandbox.folder()).envs(sandbox.environment());
+    let ran = support::Ran::from(bash.output().unwrap());
+    assert_eq!(ran.status, 0, "{}", ran.err);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_descriptor_is_written_where_it_stands() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.json", r#"[{"ph":"i","name":"a","ts":0}]"#);
+    let exported = sandbox.ok("export t.json --to chrome -o -");
+    for script in [
+        "echo old > log; $0 export t.json --to chrome -o /dev/stdout >> log; echo new >> log",
+        "echo old > log; $0 export t.json --to chrome -o /dev/fd/3 3>> log; echo new >> log",
+        "{ echo old; $0 export t.json --to chrome -o /dev/stdout; echo new; } > log",
+    ] {
+        in_bash(&sandbox, script);
+        assert_eq!(
+            String::from_utf8(sandbox.read("log")).unwrap(),
+            format!("old\n{exported}new\n"),
+            "{script}"
+        );
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn traces_from_pipes_share_a_folder() {
+    let sandbox = Sandbox::new();
+    let trace = |name| format!(r#"echo '[{{"ph":"i","name":"{name}","ts":0}}]'"#);
+    for name in ["a", "b"] {
+        in_bash(&sandbox, &format!("$0 export <({}) --to parquet -o fleet", trace(name)));
+        in_bash(
+            &sandbox,
+            &format!("mkfifo p; {} > p & $0 export p --to parquet -o fleet; rm p", trace(name)),
+        );
+    }
+    assert_eq!(table(&sandbox.path("fleet"), "events").len(), 4);
 }

@@ -29,10 +29,14 @@ fn size(cols: u16, rows: u16) -> PtySize {
 }
 
 impl Terminal {
-    fn start(sandbox: &Sandbox, arguments: &str, (columns, rows): (u16, u16)) -> Self {
+    fn start(sandbox: &Sandbox, arguments: &str, size: (u16, u16)) -> Self {
+        Self::start_program(sandbox, PROGRAM, arguments, size)
+    }
+
+    fn start_program(sandbox: &Sandbox, program: &str, arguments: &str, (columns, rows): (u16, u16)) -> Self {
         let pair = native_pty_system().openpty(size(columns, rows)).unwrap();
         let modes_before = format!("{:?}", pair.master.get_termios().unwrap().local_flags);
-        let mut command = CommandBuilder::new(PROGRAM);
+        let mut command = CommandBuilder::new(program);
         command.args(shlex::split(arguments).unwrap());
         command.cwd(sandbox.folder());
         sandbox.environment().into_iter().for_each(|(name, value)| command.env(name, value));
@@ -166,6 +170,43 @@ fn every_way_out_restores_the_terminal() {
                 .is_some()
         );
     }
+}
+
+#[test]
+fn the_explorer_ends_when_its_terminal_goes_with_no_hangup_signal() {
+    let (sandbox, pair) = (Sandbox::new(), native_pty_system().openpty(size(80, 24)).unwrap());
+    let mut command = CommandBuilder::new(PROGRAM);
+    command.arg("--demo");
+    command.set_controlling_tty(false);
+    sandbox.environment().into_iter().for_each(|(name, value)| command.env(name, value));
+    let mut child = pair.slave.spawn_command(command).unwrap();
+    let (mut reader, mut screen) = (pair.master.try_clone_reader().unwrap(), Vec::new());
+    while !String::from_utf8_lossy(&screen).contains("Bring-up") {
+        let mut bytes = [0; 1 << 16];
+        let count = reader.read(&mut bytes).unwrap();
+        screen.extend(&bytes[..count]);
+    }
+    // Once it is idle, it has no write to fail.
+    std::thread::sleep(Duration::from_secs(1));
+    drop((reader, pair));
+    let (mut killer, (ended, status)) = (child.clone_killer(), mpsc::channel());
+    std::thread::spawn(move || ended.send(child.wait().unwrap()));
+    let status = status.recv_timeout(PATIENCE).inspect_err(|_| killer.kill().unwrap()).unwrap();
+    assert_eq!((status.exit_code(), status.signal()), (1, None));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn running_out_of_memory_restores_the_terminal_and_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.write("large.json", format!(r#"[{{"ph":"i","ts":1,"name":"{}"}}]"#, "n".repeat(100_000_000)));
+    let script = "ulimit -v 200000; RAYON_NUM_THREADS=1 exec $0 large.json";
+    let mut terminal =
+        Terminal::start_program(&sandbox, "sh", &format!("-c '{script}' {PROGRAM}"), (120, 24));
+    terminal.wait_until(|screen| {
+        !screen.alternate_screen() && screen.contents().contains("error: out of memory")
+    });
+    assert_eq!(terminal.ends_restored().exit_code(), 1);
 }
 
 #[test]

@@ -3,7 +3,8 @@
 
     tools/check_exports.py target/debug/tracewalk
 
-Needs `pip install duckdb perfetto protobuf`, and Chromium on PATH.
+Needs `pip install duckdb perfetto protobuf`, and Chromium on PATH. With --trace-processor, Perfetto's
+own reader checks the schedule too.
 """
 
 from __future__ import annotations
@@ -11,9 +12,8 @@ from __future__ import annotations
 import argparse
 import html
 import json
-import os
 import re
-import shutil
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -23,21 +23,13 @@ from decimal import Decimal
 from pathlib import Path
 
 import duckdb
+import headless
 from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as protos  # type: ignore[import-untyped]
 
 # Name, provider, start and duration.
 Slice = tuple[str, str, int, int]
 REGION = "tracewalk.region"
 MARKUP = "</script><img src=x>"
-CHROMIUM_FLAGS = [
-    "--headless",
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 def run(*command: str | Path) -> str:
@@ -82,24 +74,34 @@ def perfetto_slices(path: Path) -> Iterator[Slice]:
 def parquet_slices(folder: Path) -> Iterator[Slice]:
     query = f"""
         SELECT name, provider, start_ns, duration_ns FROM read_parquet($1) WHERE json_valid(fields)
-        UNION ALL SELECT name, '{REGION}', start_ns, duration_ns FROM read_parquet($2) WHERE kind = 'phase'
+        UNION ALL SELECT concat_ws(': ', name, label), '{REGION}', start_ns, duration_ns
+        FROM read_parquet($2) WHERE kind = 'phase'
     """
     globs = [str(folder / f"*.{table}.parquet") for table in ("slices", "regions")]
     yield from duckdb.execute(query, globs).fetchall()
 
 
+def check_schedule(trace_processor: list[str], export: Path, threads: list[dict[str, int]]) -> None:
+    """`threads` are the rows of `cpu --all` for the trace that was exported."""
+    for key, source in [
+        ("running_ns", "sched join thread using (utid) where"),
+        ("running_ns", "thread_state join thread using (utid) where state = 'Running' and"),
+        ("ready_ns", "thread_state join thread using (utid) where state = 'R' and"),
+    ]:
+        query = f"select json_array(tid, sum(dur)) from {source} tid != 0 and dur > 0 group by tid"
+        found = dict(json.loads(line) for line in run(*trace_processor, export, query).splitlines())
+        expected = {row["tid"]: row[key] for row in threads if row[key]}
+        check(f"{source.split()[0]} has the same {key} for {len(expected)} threads", found == expected != {})
+
+
 def rendered(page: Path, search: str) -> str:
     """The page once its script has run a search, without the scripts."""
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not chromium:
-        sys.exit("no Chromium on PATH")
-    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
     profile = f"--user-data-dir={page.with_suffix('.profile')}"
-    dom = run(chromium, *CHROMIUM_FLAGS, *as_root, profile, "--dump-dom", f"{page.as_uri()}#{search}")
+    dom = run(*headless.chromium(), profile, "--dump-dom", f"{page.as_uri()}#{search}")
     return re.sub(r"<script.*?</script>", "", dom, flags=re.DOTALL)
 
 
-def check_all(tracewalk: Path, folder: Path) -> None:
+def check_all(tracewalk: Path, trace_processor: list[str], folder: Path) -> None:
     def export(trace: Path, target: str) -> Path:
         output = trace.with_suffix(f".{target}")
         run(tracewalk, "export", trace, "--to", target, "-o", output)
@@ -107,10 +109,13 @@ def check_all(tracewalk: Path, folder: Path) -> None:
 
     demo = folder / "demo.etl"
     run(tracewalk, "demo", "--apps", "3", "-o", demo)
-    slices, regions = (
+    slices, regions, threads = (
         [json.loads(line) for line in run(tracewalk, *command, demo, "--format", "jsonl").splitlines()]
-        for command in (["slices"], ["launch", "--all"])
+        for command in (["slices"], ["launch", "--all"], ["cpu", "--all"])
     )
+    for region in regions:
+        if region["label"] is not None:
+            region["name"] += f": {region['label']}"
     rows = slices + [region for region in regions if region["kind"] == "phase"]
     expected = Counter((r["name"], r.get("provider", REGION), r["start_ns"], r["duration_ns"]) for r in rows)
     check("the demo has slices and regions", len(rows) > len(slices) > 0)
@@ -123,6 +128,11 @@ def check_all(tracewalk: Path, folder: Path) -> None:
             f"{target} has the same {len(rows)} of them",
             Counter(read(export(demo, target))) == expected,
         )
+
+    if trace_processor:
+        check_schedule(trace_processor, export(demo, "perfetto"), threads)
+    else:
+        print("skipped the schedule: there is no --trace-processor")
 
     parses = sum(row["name"] == "ParseXaml" for row in slices)
     check(
@@ -140,9 +150,16 @@ def main() -> None:
     parser.add_argument(
         "tracewalk", type=Path, nargs="?", default="target/release/tracewalk", help="the program to check"
     )
-    program = parser.parse_args().tracewalk.resolve()
+    parser.add_argument(
+        "--trace-processor",
+        type=shlex.split,
+        default=[],
+        metavar="COMMAND",
+        help="takes a trace and a query, and prints one line per row",
+    )
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        check_all(program, Path(folder))
+        check_all(arguments.tracewalk.resolve(), arguments.trace_processor, Path(folder))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Takes the pictures in screenshots/: runs the real program on the synthetic demo in a pseudo-terminal.
+"""Takes the pictures in screenshots/: runs the real program in a pseudo-terminal, on the synthetic
+demo and on a trace of tests/recorded/.
 
     python3 tools/screenshots.py [PROGRAM]
 
@@ -12,6 +13,7 @@ import fcntl
 import os
 import pty
 import select
+import shutil
 import struct
 import subprocess
 import sys
@@ -27,7 +29,6 @@ ROOT = Path(__file__).resolve().parent.parent
 CELL_WIDTH, CELL_HEIGHT, MARGIN = 9, 19, 12
 BACKGROUND, FOREGROUND = "#14161b", "#d8dce3"
 QUIET_SECONDS = 1.0
-QUERY = "ProviderName Contains XAML And Level Equals Informational"
 FILES = ("synthetic.etl", "synthetic-slow.etl")
 
 
@@ -40,11 +41,13 @@ class Shot(NamedTuple):
 
 
 SHOTS = (
-    Shot("launch", ("--demo", "-q", QUERY), "\r\t" + "j" * 9),
+    Shot("launch", ("--demo",), ""),
+    Shot("why", ("--demo",), "kK", 120, 22),
+    Shot("flame", ("--demo",), "U", 120, 26),
     Shot("timeline", ("--demo",), "ft"),
     Shot("side-by-side", FILES, "v", 120, 22),
-    Shot("summary", FILES[1:], "\rubURI\r", 120, 22),
-    Shot("small-terminal", ("--demo",), "\r\r", 80, 24),
+    Shot("summary", FILES[1:], "\rubURI\r", 120, 18),
+    Shot("overview", ("go.trace.gz",), "", 80, 24),
 )
 
 # Block and line characters as the part of a cell that they fill, since a font leaves gaps between rows.
@@ -118,6 +121,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for file, flags in zip(FILES, ((), ("--slow",)), strict=True):
             subprocess.run([program, "demo", "-o", file, *flags], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        shutil.copy(ROOT / "tests/recorded/go.trace.gz", folder)
         for shot in SHOTS:
             path = ROOT / "screenshots" / f"{shot.name}.png"
             picture(capture(program, shot, folder)).save(path, optimize=True)

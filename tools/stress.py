@@ -52,6 +52,27 @@ SHAPES: tuple[tuple[str, int, Callable[[int, int], str]], ...] = (
     ("events at one time", 10**6, lambda n, _: event("BEiX"[n % 4], 7, more=lasting(n % 9))),
     ("times near the ends of i64", 10**6, lambda n, _: event("X", (LATEST - n) * (-1) ** n, more=lasting(n))),
 )  # fmt: skip
+# Shapes for a phase that is not ProcessDependent, in processes with no start event: each may use every
+# event of the other programs, and gets at most two regions. A shape, its stop, its flag and its nth event.
+LAUNCH_PROCESSES = 50_000
+LAUNCH_SHAPES: tuple[tuple[str, str, str, Callable[[int, int], str]], ...] = (
+    ("complete events as stops", "b", "", lambda n, _: event("X", n, "b" if n else "a", n, more=lasting(1))),
+    ("starts that never stop", "b", "", lambda n, _: event("X", 2 * n, "a" if n else "b", n, more=lasting(1))),
+    ("slices that never close", "a", "", lambda n, count:
+        event("B" if n < count - 1 else "X", n, "a", n, more=lasting(1))),
+    ("frames that never complete", "b", "XamlEndHeuristic", lambda n, _:
+        event("B" if n else "i", n, "b" if n else "a", n)
+        + (event("E", 1, "b", 1) if n == 1 else "")),
+    ("starts with no frame after them", "b", "XamlEndHeuristic", lambda n, _: event("i", n + 1, "a", n) if n
+        else event("B", 0, "b", 0) + event("E", 0, "b", 0)),
+    ("instances of one program", "b", "", lambda n, _: event("M", 0, "process_name", n, more=',"args":{"name":"app"}')
+        + event("i", 2 * n, "a", n) + event("X", 2 * n + 1, "b", n, more=lasting(0))),
+)  # fmt: skip
+LAUNCH_REGION = (
+    '<InstrumentationManifest><Instrumentation><Regions><RegionRoot Name="R"><Region Name="P" Kind="Phase" {flag}>'
+    '<Start><Event Provider="c" Name="a"/></Start><Stop><{element} Provider="c" Name="{stop}"/></Stop>'
+    "</Region></RegionRoot></Regions></Instrumentation></InstrumentationManifest>"
+)
 COMMANDS = (("info",), ("slices", "--summary"), (), ("export", "--to", "perfetto", "-o", "out"))
 
 
@@ -122,6 +143,22 @@ def try_shapes(program: Path, folder: str) -> Iterator[str]:
         print(f"| {size:,} {name} | {' | '.join(growth)} | {max(it.megabytes for it in outcomes[1])} MB |", flush=True)
 
 
+def try_launch_shapes(program: Path, folder: str) -> Iterator[str]:
+    print(f"\n| {LAUNCH_PROCESSES:,} processes | `launch` |\n|---|--:|")
+    for name, stop, flag, write in LAUNCH_SHAPES:
+        region = LAUNCH_REGION.format(
+            stop=stop, element="Slice" if stop == "a" else "Event", flag=flag and f'{flag}="true"'
+        )
+        Path(folder, "in.xml").write_text(region)
+        outcomes = []
+        for count in (LAUNCH_PROCESSES // 10, LAUNCH_PROCESSES):
+            Path(folder, "in").write_text("".join(write(n, count) for n in range(count)))
+            outcomes.append(run(program, ("launch", "in", "--regions", "in.xml"), folder, REFUSAL_SECONDS))
+        yield from (f"{name}: exit {it.status}: {it.errors[:200]}" for it in outcomes if it.status)
+        small, full = (it.cpu_seconds for it in outcomes)
+        print(f"| {name} | {full:.2f} s, x{full / small:.0f} |", flush=True)
+
+
 def try_refusals(program: Path, folder: str) -> Iterator[str]:
     print("\n| past the limit on | CPU time | message |\n|---|--:|---|")
     Path(folder, "ctf").mkdir()
@@ -138,7 +175,7 @@ def try_refusals(program: Path, folder: str) -> Iterator[str]:
 def main() -> int:
     program = Path(sys.argv[1] if len(sys.argv) > 1 else "target/release/tracewalk").resolve()
     with tempfile.TemporaryDirectory() as folder:
-        faults = [*try_shapes(program, folder), *try_refusals(program, folder)]
+        faults = [*try_shapes(program, folder), *try_launch_shapes(program, folder), *try_refusals(program, folder)]
     for fault in faults:
         print(f"FAULT {fault}", file=sys.stderr)
     return 1 if faults else 0

@@ -33,6 +33,17 @@ jobs:
         env:
           RUSTDOCFLAGS: -D warnings
 
+  scripts:
+    name: lint the Python tools
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v5
+      - run: python3 -m venv target/python && target/python/bin/pip install -r .ci/requirements.txt
+      - run: target/python/bin/ruff check benches tools
+      - run: target/python/bin/ruff format --check benches tools
+      - run: target/python/bin/mypy benches tools
+
   install:
     name: install with the minimum Rust version
     runs-on: ubuntu-latest
@@ -46,11 +57,12 @@ jobs:
           version=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)
           rustup toolchain install "$version" --profile minimal --no-self-update
           rustup default "$version"
-      - run: tools/check_install.sh --debug
+      # One target folder, so that the two installs build the dependencies once.
+      - run: tools/check_install.sh --debug --target-dir "$RUNNER_TEMP/target"
 
   build:
     if: github.ref_type == 'tag'
-    needs: [test, install]
+    needs: [test, scripts, install]
     strategy:
       matrix:
         include:

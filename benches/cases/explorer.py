@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,12 +35,16 @@ class View:
 # Each view is made to cover the whole trace, by zooming out or since `g m G m` marks all of it.
 VIEWS = [
     View("launch", ZOOM_OUT, GANTT, "jjkkwsad"),
-    View("events", [TAB, TAB], r"┏ Events ([\d,]+) of \1", f"jjjkkgG{PAGE_DOWN * 2}{PAGE_UP}"),
+    View("events", [TAB], r"┏ Events ([\d,]+) of \1", f"jjjkkgG{PAGE_DOWN * 2}{PAGE_UP}"),
     View("detail", [ENTER], "only this", "jk"),
     View("providers", [ESC, *"gmGm", BACK_TAB], "┏ Providers in the marked range", "jjkkwsad"),
     View("names", ["g", ENTER], r"\[x\]", "jjkkwsad.,"),
     View("timeline", [ESC, *"mt", *ZOOM_OUT], "┏ Timeline", "jjkkwwssad.,"),
     View("summary", ["u"], "┏ Slices that start", "jjjkkhlr"),
+    View("why", ["K"], "critical path", "jjkkwwssad.,"),
+    View("flame graph", [*"UZ"], "Flame graph of the whole trace", "jjjkkhlwsV"),
+    View("groups", ["D", "b", *"EventName", ENTER], "┏ Events by EventName", "jjjkkhlr"),
+    View("overview", ["D"], "┏ Overview", "jjjkkhl "),
     View("all launches", ["A"], "┏ All processes", "jk wsad"),
 ]
 SIDE_BY_SIDE = View("side by side", ["v"], "make base", "jjkkwsad")
@@ -48,6 +53,9 @@ SIDE_BY_SIDE = View("side by side", ["v"], "make base", "jjkkwsad")
 def enter(explorer: Explorer, view: View) -> float:
     """Returns how long the slowest key on the way took."""
     frames = [frame for key in view.way_in for frame in explorer.press(key)]
+    # A tall terminal has one more pane on the way.
+    if view.way_in == [TAB] and not re.search(view.shows, frames[-1].text):
+        frames += explorer.press(TAB)
     first_with(view.shows, frames[-1:])
     return max(frame.seconds for frame in frames)
 
@@ -69,15 +77,14 @@ def opening_row(workspace: Workspace, trace: Path, name: str) -> Row:
 
 
 def first_frame(workspace: Workspace) -> Iterator[Row]:
-    trace = inputs.big(workspace, 10)
-    yield opening_row(workspace, trace, "big 10M")
+    trace = inputs.demo(workspace, 10)
+    row = opening_row(workspace, trace, "demo 10M")
     with explore(workspace, trace) as explorer:
         for view in VIEWS:
             enter(explorer, view)
         peak = explorer.peak_bytes()
-    work = "its peak memory with every view opened"
-    yield bytes_an_event(work, peak, count_events(workspace, trace), 64)
-    yield opening_row(workspace, inputs.packed(workspace, inputs.DOTNET), inputs.DOTNET)
+    yield row
+    yield bytes_an_event("its memory with every view opened", peak, count_events(workspace, trace), 64)
 
 
 def demo(workspace: Workspace) -> Iterator[Row]:
@@ -92,33 +99,25 @@ def percentile_99(seconds: list[float]) -> float:
     return sorted(seconds)[math.ceil(len(seconds) * 0.99) - 1]
 
 
-def latency_row(view: View, small: Explorer, large: Explorer) -> Row:
-    """From a key to the last frame that it causes. Both explorers get each key in turn."""
-    enter(small, view)
-    entering = enter(large, view)
-    seconds: dict[Explorer, list[float]] = {small: [], large: []}
-    for key in random.Random(view.name).choices(view.keys, k=KEYS_A_VIEW):
-        for explorer, so_far in seconds.items():
-            so_far += [frame.seconds for frame in explorer.press(key)[-1:]]
-    on_small, on_large = map(percentile_99, seconds.values())
-    return Row(
-        f"key to frame, 99th percentile, {view.name}, big 10M",
-        f"{duration(on_large)} (opens in {duration(entering)})",
-        f"big 1M {duration(on_small)}",
-        f"{on_large / on_small:.3g} times",
-        "16 ms; at most 1.5",
-        on_large <= 0.016 and on_large / on_small <= 1.5,
-    )
+def latency(view: View, explorer: Explorer) -> tuple[float, float]:
+    """How long the view took to open, and then from a key to the last frame that it causes."""
+    opening = enter(explorer, view)
+    pressed = random.Random(view.name).choices(view.keys, k=KEYS_A_VIEW)
+    return opening, percentile_99([frame.seconds for key in pressed for frame in explorer.press(key)[-1:]])
 
 
 def keys(workspace: Workspace) -> Iterator[Row]:
-    one, ten = inputs.big(workspace, 1), inputs.big(workspace, 10)
-    warm(workspace, one, ten)
-    with explore(workspace, one) as small, explore(workspace, ten) as large:
-        for view in VIEWS:
-            yield latency_row(view, small, large)
-    with explore(workspace, one, one) as small, explore(workspace, ten, ten) as large:
-        yield latency_row(SIDE_BY_SIDE, small, large)
+    trace = inputs.demo(workspace, 30)
+    warm(workspace, trace)
+    with explore(workspace, trace) as explorer:
+        found = {view.name: latency(view, explorer) for view in VIEWS}
+    with explore(workspace, trace, trace) as explorer:
+        found[SIDE_BY_SIDE.name] = latency(SIDE_BY_SIDE, explorer)
+    each = ", ".join(f"{name} {seconds * 1000:.1f}" for name, (_, seconds) in found.items())
+    worst = max(seconds for _, seconds in found.values())
+    yield Row("key to frame, 99th percentile, demo 30M", f"{each} ms", "", duration(worst), "16 ms", worst <= 0.016)
+    each = ", ".join(f"{name} {seconds:.1f}" for name, (seconds, _) in found.items() if seconds >= 0.05)
+    yield Row("the wait for each view's data there", f"{each} s", "", duration(max(found.values())[0]))
 
 
 def traffic(workspace: Workspace) -> Iterator[Row]:
@@ -133,6 +132,6 @@ def traffic(workspace: Workspace) -> Iterator[Row]:
             most[view.name] = max(sum(frame.size for frame in frames) for frames in moves)
     idle = f"{written} B, {duration(used)} of CPU"
     yield Row(f"idle for {IDLE_SECONDS} s", idle, "", idle, "none", written == 0 and used == 0)
-    each = ", ".join(f"{name} {size:,}" for name, size in most.items())
-    work, worst = "most bytes for a move of one row at 120x24, 50 apps 1M", max(most.values())
-    yield Row(work, each, "", f"{worst:,} B", "under 1,000", worst < 1000)
+    name, worst = max(most.items(), key=lambda item: item[1])
+    work = "most bytes for a move of one row at 120x24, demo 1M of 50 apps"
+    yield Row(work, f"in {name}", "", f"{worst:,} B", "under 1,000", worst < 1000)

@@ -18,12 +18,8 @@ ON_KINDS = [
     "ProviderName Contains Windows And Not ProcessName Equals svchost.exe",
 ]
 ON_PAYLOADS = "Payload Contains x"
+MOST_RUNS = 3
 SOME_FOUND = r" [1-9][\d,]*\+ match"
-
-
-def traces(workspace: Workspace) -> Iterator[tuple[str, Path]]:
-    yield "big 10M", inputs.big(workspace, 10)
-    yield ".NET 10M", inputs.scaled_etl(workspace)
 
 
 def ask(explorer: Explorer, query: str) -> list[Frame]:
@@ -42,7 +38,7 @@ def measure(workspace: Workspace, trace: Path, queries: list[str]) -> tuple[floa
             count = output(workspace, [workspace.tracewalk, "events", trace, "-q", query, "--count"])
             all_found = f" {int(count):,} match"
             firsts, wholes = [], []
-            for _ in range(workspace.runs):
+            for _ in range(min(workspace.runs, MOST_RUNS)):
                 frames = ask(explorer, query)
                 firsts.append(first_with(f"{SOME_FOUND}|{all_found}", frames).seconds)
                 wholes.append(first_with(all_found, frames).seconds)
@@ -52,15 +48,19 @@ def measure(workspace: Workspace, trace: Path, queries: list[str]) -> tuple[floa
     return first, whole, median(cats)
 
 
-def on_kinds(workspace: Workspace) -> Iterator[Row]:
-    for name, trace in traces(workspace):
-        _, whole, plain = measure(workspace, trace, ON_KINDS)
-        work = f"the slowest of five queries on names, level, opcode and process, {name}"
-        yield at_most(work, duration(whole), f"`cat` {duration(plain)}", whole / plain, 1 / 8)
+def on_kinds(workspace: Workspace, trace: Path, name: str) -> Row:
+    _, whole, plain = measure(workspace, trace, ON_KINDS)
+    work = f"the slowest of five queries on names, level, opcode and process, {name}"
+    return at_most(work, duration(whole), f"`cat` {duration(plain)}", whole / plain, 1 / 8)
 
 
-def on_payloads(workspace: Workspace) -> Iterator[Row]:
-    for name, trace in traces(workspace):
-        first, whole, plain = measure(workspace, trace, [ON_PAYLOADS])
-        ours = f"{duration(whole)}; first rows {duration(first)}"
-        yield at_most(f"`{ON_PAYLOADS}`, {name}", ours, f"`cat` {duration(plain)}", whole / plain, 15)
+def on_demo(workspace: Workspace) -> Iterator[Row]:
+    trace = inputs.demo(workspace, 10)
+    yield on_kinds(workspace, trace, "demo 10M")
+    first, whole, plain = measure(workspace, trace, [ON_PAYLOADS])
+    ours = f"{duration(whole)}; first rows {duration(first)}"
+    yield at_most(f"`{ON_PAYLOADS}` in the explorer, demo 10M", ours, f"`cat` {duration(plain)}", whole / plain, 15)
+
+
+def on_real(workspace: Workspace) -> Iterator[Row]:
+    yield on_kinds(workspace, inputs.scaled_etl(workspace), ".NET 10M")

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import inputs
 import peers
-from report import Row, at_least, at_most, megabytes
+from report import Row, at_least, both, bytes_an_event, megabytes
 from timing import Timing, count_events, in_turn, warm
 from workspace import Command, Failed, Workspace
 
-TRACE_PROCESSOR = "trace processor (wasm)"
+TRACE_PROCESSOR = "trace processor"
 MANY_THREADS = 8
 
 
@@ -19,6 +19,11 @@ def versus(work: str, ours: Timing, others: dict[str, Timing], least: float) -> 
     against = "; ".join(f"{name} {timing}" for name, timing in others.items())
     fastest = min(timing.seconds for timing in others.values())
     return at_least(work, str(ours), against, fastest / ours.seconds, least)
+
+
+def share_of_file(ours: Timing, trace: Path) -> Row:
+    share = ours.peak_bytes / trace.stat().st_size
+    return Row("", "", "", f"memory {share:.2f} of the file", "0.5", share <= 0.5)
 
 
 def race(workspace: Workspace, trace: Path, others: dict[str, Command]) -> tuple[Timing, dict[str, Timing]]:
@@ -59,9 +64,13 @@ def chrome(workspace: Workspace) -> Iterator[Row]:
         TRACE_PROCESSOR: peers.trace_processor(workspace, trace),
     }
     ours, theirs = race(workspace, trace, others)
-    yield versus(describe(workspace, trace, "Chrome JSON"), ours, theirs, 3)
-    peak, size = ours.peak_bytes, trace.stat().st_size
-    yield at_most("its peak memory", megabytes(peak), "the file's size", peak / size, 0.5)
+    yield both(versus(describe(workspace, trace, "Chrome JSON"), ours, theirs, 3), share_of_file(ours, trace))
+
+
+def recorded_chrome(workspace: Workspace) -> Iterator[Row]:
+    trace = inputs.recorded_chrome(workspace)
+    timings = race(workspace, trace, {"DuckDB": peers.duckdb(workspace, trace), "Node": peers.node(trace)})
+    yield versus(describe(workspace, trace, "recorded Chrome JSON"), *timings, 3)
 
 
 def perfetto(workspace: Workspace) -> Iterator[Row]:
@@ -73,7 +82,20 @@ def perfetto(workspace: Workspace) -> Iterator[Row]:
 def ctf(workspace: Workspace) -> Iterator[Row]:
     trace = inputs.scaled_ctf(workspace)
     timings = race(workspace, trace, {"`babeltrace2 -o dummy`": peers.babeltrace(trace)})
-    yield versus(describe(workspace, trace, "CTF"), *timings, 5)
+    yield versus(describe(workspace, trace, "LTTng"), *timings, 5)
+
+
+def go(workspace: Workspace) -> Iterator[Row]:
+    trace = inputs.recorded_go(workspace)
+    ours, theirs = race(workspace, trace, {"`go tool trace -d=footprint`": peers.go_tool_trace(workspace, trace)})
+    each = bytes_an_event("", ours.peak_bytes, count_events(workspace, trace), 36)
+    yield both(versus(describe(workspace, trace, "Go"), ours, theirs, 5), each)
+
+
+def ftrace(workspace: Workspace) -> Iterator[Row]:
+    trace = inputs.scaled_ftrace(workspace)
+    ours, theirs = race(workspace, trace, {TRACE_PROCESSOR: peers.trace_processor(workspace, trace)})
+    yield both(versus(describe(workspace, trace, "ftrace text"), ours, theirs, 5), share_of_file(ours, trace))
 
 
 def digest(workspace: Workspace, arguments: Command, threads: int) -> bytes:
@@ -89,21 +111,26 @@ def digest(workspace: Workspace, arguments: Command, threads: int) -> bytes:
     return hasher.digest()
 
 
-def same_on_any_threads(workspace: Workspace) -> Iterator[Row]:
-    def row(name: str, traces: list[Path]) -> Row:
-        commands = [["info"], ["events"], ["slices"], ["launch", "--all"]]
-        runs: list[Command] = [[verb, it, *rest] for it in traces for verb, *rest in commands]
-        same = sum(digest(workspace, it, 1) == digest(workspace, it, MANY_THREADS) for it in runs)
-        work = f"output of `info`, `events`, `slices` and `launch --all`, {name}"
-        result = f"{same} of {len(runs)} identical"
-        return Row(work, f"{MANY_THREADS} threads", "1 thread", result, "all", same == len(runs))
+def threads_row(workspace: Workspace, name: str, traces: list[Path]) -> Row:
+    commands = [["info"], ["events"], ["slices"], ["launch", "--all"], ["events", "--count", "-q", "Start"]]
+    runs: list[Command] = [[verb, it, *rest] for it in traces for verb, *rest in commands]
+    same = sum(digest(workspace, it, 1) == digest(workspace, it, MANY_THREADS) for it in runs)
+    work, result = f"output of {len(commands)} commands, {name}", f"{same} of {len(runs)} identical"
+    return Row(work, f"{MANY_THREADS} threads", "1 thread", result, "all", same == len(runs))
 
-    yield row("50 apps 1M", [inputs.demo(workspace, 1, apps=50)])
+
+def threads_on_demo(workspace: Workspace) -> Iterator[Row]:
+    yield threads_row(workspace, "demo 1M of 50 apps", [inputs.demo(workspace, 1, apps=50)])
+
+
+def threads_on_real(workspace: Workspace) -> Iterator[Row]:
     real = [
         f"etl/{inputs.DOTNET}",
         f"etl/{inputs.TRACELOGGING}",
         "chrome/chromium-156.json.gz",
         "perfetto/chromium-156.pftrace",
         "ctf/lttng-kernel-sched",
+        "go/go1.22-pool.trace",
+        "ftrace/android-2012.html.gz",
     ]
-    yield row("five real traces", [workspace.find(f"corpus/{name}") for name in real])
+    yield threads_row(workspace, "seven real traces", [workspace.find(f"corpus/{name}") for name in real])

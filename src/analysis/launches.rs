@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::query::NamedRegion;
-use crate::regions::{self, Explanation, Launch, Mode, Region, RegionError, RegionSet};
+use crate::regions::{
+    self, Definition, DefinitionId, Detected, Explanation, Launch, Mode, Region, RegionError, RegionKind,
+    RegionSet,
+};
 use crate::support::progress::{Cancelled, Progress};
 use crate::trace::{ProcessId, Trace};
 
@@ -39,6 +42,8 @@ pub(crate) struct Launches {
     pub(crate) mode: Mode,
     /// In order of process.
     all: Vec<Launch>,
+    shown_files: Vec<bool>,
+    has_begun: Vec<bool>,
 }
 
 impl Launches {
@@ -48,7 +53,9 @@ impl Launches {
         mode: Mode,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
-        Ok(Self { all: regions::detect(trace, &set, mode, progress)?, set, mode })
+        let Detected { launches: all, shown_files, has_begun } =
+            regions::detect(trace, &set, mode, progress)?;
+        Ok(Self { set, mode, all, shown_files, has_begun })
     }
 
     /// Those of every process that has a region.
@@ -62,33 +69,94 @@ impl Launches {
         found.map_or(&[], |at| &self.all[at].regions)
     }
 
+    /// Whether people are shown this region. A built-in file is kept off the screen unless the trace has
+    /// its providers; what it finds anyway is still there for scripts, queries and exports.
+    pub(crate) fn is_shown(&self, definition: DefinitionId) -> bool {
+        self.shown_files[self.set[definition].file]
+    }
+
+    /// The regions of a process that people are shown, in order of start.
+    pub(crate) fn shown(&self, process: ProcessId) -> impl Iterator<Item = &Region> {
+        self.of(process).iter().filter(|region| self.is_shown(region.definition))
+    }
+
+    pub(crate) fn has_shown(&self, process: ProcessId) -> bool {
+        self.shown(process).next().is_some()
+    }
+
+    /// With no region at all, the most active process.
     pub(crate) fn default_process(&self, trace: &Trace) -> Option<ProcessId> {
-        regions::default_process(trace, &self.all)
+        self.likeliest_of(trace, |_| true)
+            .or_else(|| regions::most_active_process(trace, trace.catalog().processes().map(|(id, _)| id)))
     }
 
-    /// As `default_process`, among the wanted processes that have a region.
-    pub(crate) fn likeliest_among(
-        &self,
-        trace: &Trace,
-        is_wanted: impl Fn(&ProcessId) -> bool,
-    ) -> Option<ProcessId> {
-        let wanted: Vec<Launch> = self.all.iter().filter(|it| is_wanted(&it.process)).cloned().collect();
-        regions::default_process(trace, &wanted).filter(|_| !wanted.is_empty())
+    /// The default process among those that have a region and pass the test.
+    pub(crate) fn likeliest_of(&self, trace: &Trace, test: impl Fn(ProcessId) -> bool) -> Option<ProcessId> {
+        let launches = self.all.iter().filter(|launch| test(launch.process));
+        regions::default_process(trace, &self.set, &self.shown_files, launches)
     }
 
-    /// How many definitions found nothing for a process, in the files that found something for it.
+    /// Whether the Gantt of the default process says more about the trace than an overview would: that
+    /// process has a launch, or it has routine phases and is no bystander.
+    pub(crate) fn is_worth_opening_on(&self, trace: &Trace) -> bool {
+        self.likeliest_of(trace, |_| true).is_some_and(|process| {
+            self.has_shown_that(process, |it| !it.is_routine)
+                || (self.has_phase(process) && !regions::is_bystander(trace, process))
+        })
+    }
+
+    /// Else the first screen is the overview. `named` are the processes that the user asked for.
+    pub(crate) fn opens_on_gantt(&self, trace: &Trace, named: Option<&[ProcessId]>) -> bool {
+        match named {
+            Some(named) => {
+                named.iter().any(|&it| self.has_phase(it) || self.has_shown_that(it, |it| !it.is_routine))
+            }
+            None => self.is_worth_opening_on(trace),
+        }
+    }
+
+    pub(crate) fn has_phase(&self, process: ProcessId) -> bool {
+        self.has_shown_that(process, |it| it.kind == RegionKind::Phase)
+    }
+
+    pub(crate) fn has_shown_that(&self, process: ProcessId, test: impl Fn(&Definition) -> bool) -> bool {
+        self.shown(process).any(|region| test(&self.set[region.definition]))
+    }
+
+    /// Whether the process set out on a launch, finished or not.
+    pub(crate) fn has_begun(&self, process: ProcessId) -> bool {
+        self.has_begun[process.index()] || self.has_shown_that(process, |it| !it.is_routine)
+    }
+
+    /// How many regions a process lacks, in the files that found something for it. It lacks no routine work.
     pub(crate) fn missing_beside_found(&self, process: ProcessId) -> usize {
-        let found: BTreeSet<_> = self.of(process).iter().map(|region| region.definition).collect();
-        let files: BTreeSet<_> = found.iter().map(|&id| self.set[id].file).collect();
-        self.set.definitions().filter(|(id, it)| files.contains(&it.file) && !found.contains(id)).count()
+        let found: BTreeSet<_> = self.shown(process).map(|region| region.definition).collect();
+        let found: BTreeSet<_> =
+            found.into_iter().map(|id| (self.set[id].file, &self.set[id].name)).collect();
+        let files: BTreeSet<_> = found.iter().map(|&(file, _)| file).collect();
+        let expected = self.set.definitions().filter(|(_, it)| files.contains(&it.file) && !it.is_routine);
+        expected.map(|(_, it)| (it.file, &it.name)).collect::<BTreeSet<_>>().difference(&found).count()
     }
 
     pub(crate) fn why_none(&self, trace: &Trace, process: Option<ProcessId>) -> String {
-        regions::why_none(trace, &self.set, process)
+        regions::why_none(trace, &self.set, &self.shown_files, process)
     }
 
-    /// For each of the processes in turn.
+    /// For each of the processes in turn, of the regions that people are shown.
     pub(crate) fn explain(
+        &self,
+        trace: &Trace,
+        processes: &[ProcessId],
+        progress: &Progress,
+    ) -> Result<Vec<Vec<Explanation>>, Cancelled> {
+        let mut all = self.explain_all(trace, processes, progress)?;
+        for explanations in &mut all {
+            explanations.retain(|it| self.is_shown(it.definition));
+        }
+        Ok(all)
+    }
+
+    pub(crate) fn explain_all(
         &self,
         trace: &Trace,
         processes: &[ProcessId],

@@ -2,7 +2,7 @@
 
 use crate::regions::{DefinitionId, RegionSet};
 use crate::support::text::{equal_ignoring_case, nearest};
-use crate::trace::{OsId, Process, ProcessId, ProviderId, Trace};
+use crate::trace::{NameId, OsId, Process, ProcessId, ProviderId, Slice, Thread, ThreadId, Trace};
 
 #[derive(Debug, thiserror::Error)]
 #[error("no {noun} is named {wanted:?}{hint}")]
@@ -13,8 +13,8 @@ pub(crate) struct NotFound {
 }
 
 impl NotFound {
-    /// `known` has the likeliest first.
-    fn new<'a>(noun: &'static str, wanted: &str, known: impl Iterator<Item = &'a str>) -> Self {
+    /// `known` has the best suggestions first.
+    pub(super) fn new<'a>(noun: &'static str, wanted: &str, known: impl Iterator<Item = &'a str>) -> Self {
         const SHOWN: usize = 5;
         let mut seen = foldhash::HashSet::default();
         let known: Vec<&str> = known.filter(|&name| seen.insert(name)).collect();
@@ -38,18 +38,19 @@ fn without_exe(name: &str) -> &str {
     stem.filter(|(_, ending)| ending.eq_ignore_ascii_case(".exe")).map_or(name, |(stem, _)| stem)
 }
 
+fn is_id(id: &OsId, wanted: &str) -> bool {
+    match (id, wanted.strip_prefix("0x")) {
+        (OsId::Number(id), Some(digits)) => i128::from_str_radix(digits, 16) == Ok(*id),
+        (OsId::Number(id), None) => wanted.parse() == Ok(*id),
+        (OsId::Text(id), _) => equal_ignoring_case(id, wanted),
+        (OsId::Unknown, _) => false,
+    }
+}
+
 /// Every instance with that pid or else that name, in any case and with or without `.exe`.
 pub(crate) fn processes(trace: &Trace, wanted: &str) -> Result<Vec<ProcessId>, NotFound> {
     let wanted = wanted.trim();
-    let number = match wanted.strip_prefix("0x") {
-        Some(digits) => i128::from_str_radix(digits, 16).ok(),
-        None => wanted.parse().ok(),
-    };
-    let has_pid = |process: &Process| match &process.pid {
-        OsId::Number(pid) => Some(*pid) == number,
-        OsId::Text(pid) => equal_ignoring_case(pid, wanted),
-        OsId::Unknown => false,
-    };
+    let has_pid = |process: &Process| is_id(&process.pid, wanted);
     let has_name = |process: &Process| {
         process
             .name
@@ -73,6 +74,45 @@ pub(crate) fn word_for(trace: &Trace, process: ProcessId) -> String {
     let words = [named.name.clone(), Some(named.pid.to_string())].into_iter().flatten();
     let mut unique = words.filter(|word| processes(trace, word).is_ok_and(|found| found == [process]));
     unique.next().unwrap_or_else(|| named.label())
+}
+
+/// What `threads` takes for this thread, among those of its process.
+pub(crate) fn word_for_thread(thread: &Thread) -> String {
+    if thread.tid == OsId::Unknown { thread.label() } else { thread.tid.to_string() }
+}
+
+/// Every thread with that tid or else that name, in any case. `processes` is sorted.
+pub(crate) fn threads(
+    trace: &Trace,
+    wanted: &str,
+    processes: Option<&[ProcessId]>,
+) -> Result<Vec<ThreadId>, NotFound> {
+    let wanted = wanted.trim();
+    let is_inside = |thread: &Thread| processes.is_none_or(|it| it.binary_search(&thread.process).is_ok());
+    let inside = || trace.catalog().threads().filter(|(_, thread)| is_inside(thread));
+    let those = |test: &dyn Fn(&Thread) -> bool| found(inside().filter(|(_, it)| test(it)).map(|(id, _)| id));
+    let has_name = |thread: &Thread| {
+        thread.name.iter().chain([&thread.label()]).any(|name| equal_ignoring_case(name.trim(), wanted))
+    };
+    those(&|thread| is_id(&thread.tid, wanted)).or_else(|| those(&has_name)).ok_or_else(|| {
+        let noun = if processes.is_some() { "thread of that process" } else { "thread" };
+        NotFound::new(noun, wanted, inside().filter_map(|(_, thread)| thread.name.as_deref()))
+    })
+}
+
+/// Those names of `slices` that are `wanted` as it is written or, failing that, in another case.
+pub(crate) fn slice_names<'a>(
+    trace: &Trace,
+    wanted: &str,
+    slices: impl Iterator<Item = &'a Slice>,
+) -> Result<Vec<NameId>, NotFound> {
+    let timeline = trace.timeline();
+    let mut is_used = vec![false; timeline.names().len()];
+    slices.for_each(|slice| is_used[slice.name.index()] = true);
+    let used = (0..is_used.len()).filter(|&at| is_used[at]).map(NameId::new);
+    found(used.clone().filter(|&id| *timeline[id].text == *wanted))
+        .or_else(|| found(used.clone().filter(|&id| equal_ignoring_case(&timeline[id].text, wanted))))
+        .ok_or_else(|| NotFound::new("slice", wanted, used.map(|id| &*timeline[id].text)))
 }
 
 /// By name or GUID.

@@ -1,61 +1,33 @@
-//! Tracks 2 and 3: whose work fills a region, by provider and then by event name.
+//! Whose work fills a region, by provider and then by event name.
 //!
 //! Busy time is the union of slices, clipped to the region, so nesting never counts twice and no
 //! share passes 100%.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::window::Window;
 use crate::support::progress::{Cancelled, Progress};
-use crate::trace::{EventId, EventSetBuilder, Nanos, ProcessId, ProviderId, Slice, SliceId, SpanSet, Trace};
+use crate::trace::{EventId, EventSetBuilder, ProcessId, ProviderId, Slice, SliceId, SpanSet, Trace};
 
 pub(crate) const UNEXPLAINED: &str = "(unexplained)";
-
-/// The time and the processes that a breakdown covers.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Scope {
-    pub(crate) process: ProcessId,
-    pub(crate) spans: Arc<SpanSet>,
-    pub(crate) with_other_processes: bool,
-    pub(crate) special_providers: Vec<String>,
-    pub(crate) threshold_percent: f64,
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Share {
     pub(crate) provider: ProviderId,
     pub(crate) process: ProcessId,
-    /// In Track 3, the event or slice name.
+    /// In a breakdown by name, the event or slice name.
     pub(crate) name: Option<String>,
     pub(crate) events: u64,
     pub(crate) busy: SpanSet,
-    /// Those that touch the scope, in order of start.
+    /// Those that touch the window, in order of start.
     pub(crate) slices: Vec<SliceId>,
     /// Events that start or end no slice.
     pub(crate) markers: Vec<EventId>,
 }
 
-impl Scope {
-    pub(crate) fn new(process: ProcessId, spans: SpanSet) -> Self {
-        Self {
-            process,
-            spans: Arc::new(spans),
-            with_other_processes: false,
-            special_providers: Vec::new(),
-            threshold_percent: 0.0,
-        }
-    }
-
-    pub(crate) fn percent(&self, time: Nanos) -> f64 {
-        if self.spans.total() > 0 { time as f64 * 100.0 / self.spans.total() as f64 } else { 0.0 }
-    }
-
-    pub(crate) fn is_special(&self, trace: &Trace, provider: ProviderId) -> bool {
-        self.special_providers.iter().any(|name| name.trim().eq_ignore_ascii_case(&trace[provider].name))
-    }
-
+impl Window {
     /// Whether a provider's row shows before the user asks for all of them.
     pub(crate) fn is_notable(&self, trace: &Trace, share: &Share) -> bool {
         self.percent(share.busy.total()) >= self.threshold_percent
@@ -71,74 +43,58 @@ impl Scope {
             UNEXPLAINED.to_owned()
         }
     }
-
-    fn has(&self, process: ProcessId) -> bool {
-        self.with_other_processes || process == self.process
-    }
-
-    /// The slices of its processes that touch it, in order of start.
-    pub(crate) fn slices<'a>(&'a self, trace: &'a Trace) -> impl Iterator<Item = (SliceId, &'a Slice)> {
-        let touching = trace.timeline().touching(self.spans.hull().unwrap_or_default());
-        touching.filter(|(_, slice)| {
-            self.has(trace.process_of(slice.begin)) && self.spans.within(slice.span).next().is_some()
-        })
-    }
-
-    fn events<'a>(&'a self, trace: &'a Trace) -> impl Iterator<Item = EventId> {
-        let in_time = self.spans.spans().iter().flat_map(|&span| trace.events_in(span)).map(EventId::new);
-        in_time.filter(|&event| self.has(trace.process_of(event)))
-    }
 }
 
-/// One share for each provider and process: the scope's own process first, and in each process the
+/// One share for each provider and process: the window's own process first, and in each process the
 /// special providers first, then the busiest.
 pub(crate) fn by_provider(
     trace: &Trace,
-    scope: &Scope,
+    window: &Window,
     progress: &Progress,
 ) -> Result<Vec<Share>, Cancelled> {
     let timeline = trace.timeline();
     let mut table = Table::default();
     let mut paired = EventSetBuilder::default();
-    for (id, slice) in scope.slices(trace) {
+    for (id, slice) in window.slices(trace) {
         progress.check()?;
         let share = table.share(timeline[slice.name].provider, trace.process_of(slice.begin), None);
         share.add_slice(id, slice).for_each(|event| paired.insert(event));
     }
     let paired = paired.finish();
-    for event in scope.events(trace) {
+    for event in window.events(trace) {
         progress.check()?;
         let share = table.share(trace[trace.kind_of(event)].provider, trace.process_of(event), None);
         share.events += 1;
         share.markers.extend(Some(event).filter(|&event| !paired.contains(event)));
     }
-    Ok(table.sorted(trace, scope))
+    Ok(table.sorted(trace, window))
 }
 
 /// One share for each name of these providers, in the order of `by_provider`. The two events of a
 /// slice count under the slice's name.
 pub(crate) fn by_name(
     trace: &Trace,
-    scope: &Scope,
+    window: &Window,
     providers: &[ProviderId],
     progress: &Progress,
 ) -> Result<Vec<Share>, Cancelled> {
     let timeline = trace.timeline();
     let mut table = Table::default();
     let mut paired = EventSetBuilder::default();
-    for (id, slice) in scope.slices(trace) {
+    for (id, slice) in window.slices(trace) {
         progress.check()?;
         let name = &timeline[slice.name];
         if providers.contains(&name.provider) {
             let share = table.share(name.provider, trace.process_of(slice.begin), Some(&name.text));
             for event in share.add_slice(id, slice) {
-                share.events += u64::from(scope.spans.contains(trace.time(event)));
+                share.events +=
+                    u64::from(window.spans.contains(trace.time(event)) && window.keeps_event(event));
                 paired.insert(event);
             }
         }
     }
     let paired = paired.finish();
-    for event in scope.events(trace).filter(|&event| !paired.contains(event)) {
+    for event in window.events(trace).filter(|&event| !paired.contains(event)) {
         progress.check()?;
         let kind = &trace[trace.kind_of(event)];
         if providers.contains(&kind.provider) {
@@ -147,21 +103,21 @@ pub(crate) fn by_name(
             share.markers.push(event);
         }
     }
-    Ok(table.sorted(trace, scope))
+    Ok(table.sorted(trace, window))
 }
 
-/// The part of the scope that no slice of its own process covers.
-pub(crate) fn unexplained(scope: &Scope, by_provider: &[Share]) -> SpanSet {
-    let own = by_provider.iter().filter(|share| share.process == scope.process);
-    scope.spans.without(&own.flat_map(|share| share.busy.spans()).copied().collect())
+/// The part of the window that no slice of its own process covers.
+pub(crate) fn unexplained(window: &Window, by_provider: &[Share]) -> SpanSet {
+    let own = by_provider.iter().filter(|share| share.process == window.process);
+    window.spans.without(&own.flat_map(|share| share.busy.spans()).copied().collect())
 }
 
 impl Share {
-    /// Its name, after its process if that is not the scope's own.
-    pub(crate) fn title(&self, trace: &Trace, scope: &Scope) -> String {
+    /// Its name, after its process if that is not the window's own.
+    pub(crate) fn title(&self, trace: &Trace, window: &Window) -> String {
         let name = self.name.as_ref().unwrap_or(&trace[self.provider].name);
         let name = if name.is_empty() { "(no name)" } else { name };
-        if self.process == scope.process {
+        if self.process == window.process {
             name.to_owned()
         } else {
             format!("{}: {name}", trace[self.process].title())
@@ -202,13 +158,13 @@ impl<'a> Table<'a> {
         &mut self.shares[at]
     }
 
-    fn sorted(mut self, trace: &Trace, scope: &Scope) -> Vec<Share> {
+    fn sorted(mut self, trace: &Trace, window: &Window) -> Vec<Share> {
         for share in &mut self.shares {
-            share.busy.keep_within(&scope.spans);
+            share.busy.keep_within(&window.spans);
         }
         self.shares.sort_by_cached_key(|share| {
             let (foreign, ordinary) =
-                (share.process != scope.process, !scope.is_special(trace, share.provider));
+                (share.process != window.process, !window.is_special(trace, share.provider));
             (foreign, ordinary, Reverse(share.busy.total()), Reverse(share.events))
         });
         self.shares
@@ -218,10 +174,10 @@ impl<'a> Table<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::trace::Span;
     use crate::trace::testing::TestTrace;
+    use crate::trace::{Nanos, Span};
 
-    fn sample() -> (Trace, Scope) {
+    fn sample() -> (Trace, Window) {
         let mut test = TestTrace::default();
         let app = test.process(8, "app.exe", None);
         test.provider("Ui", None)
@@ -232,7 +188,7 @@ mod tests {
         test.instant(45, "Tick").provider("Disk", None).complete(90, "Read", 50);
         test.process(16, "shell.exe", None);
         test.complete(5, "Read", 200);
-        (test.build(), Scope::new(app, [Span::new(10, 110)].into_iter().collect()))
+        (test.build(), Window::new(app, [Span::new(10, 110)].into_iter().collect()))
     }
 
     fn rows(trace: &Trace, shares: &[Share]) -> Vec<(String, u64, Nanos)> {
@@ -242,28 +198,28 @@ mod tests {
 
     #[test]
     fn busy_time_is_a_union_clipped_to_the_region() {
-        let (trace, scope) = sample();
-        let shares = by_provider(&trace, &scope, &Progress::default()).unwrap();
+        let (trace, window) = sample();
+        let shares = by_provider(&trace, &window, &Progress::default()).unwrap();
         assert_eq!(rows(&trace, &shares), [("Ui".into(), 4, 30), ("Disk".into(), 1, 20)]);
-        assert_eq!(unexplained(&scope, &shares).spans(), [Span::new(40, 90)]);
+        assert_eq!(unexplained(&window, &shares).spans(), [Span::new(40, 90)]);
     }
 
     #[test]
     fn special_providers_lead_and_other_processes_follow() {
-        let (trace, scope) = sample();
-        let scope = Scope { with_other_processes: true, special_providers: vec!["disk".into()], ..scope };
-        let shares = by_provider(&trace, &scope, &Progress::default()).unwrap();
+        let (trace, window) = sample();
+        let window = Window { with_other_processes: true, special_providers: vec!["disk".into()], ..window };
+        let shares = by_provider(&trace, &window, &Progress::default()).unwrap();
         assert_eq!(
             rows(&trace, &shares),
             [("Disk".into(), 1, 20), ("Ui".into(), 4, 30), ("Disk".into(), 0, 100)]
         );
-        assert_eq!(unexplained(&scope, &shares).total(), 50);
+        assert_eq!(unexplained(&window, &shares).total(), 50);
     }
 
     #[test]
     fn names_keep_unpaired_events_as_markers() {
-        let (trace, scope) = sample();
-        let shares = by_name(&trace, &scope, &[ProviderId::new(0)], &Progress::default()).unwrap();
+        let (trace, window) = sample();
+        let shares = by_name(&trace, &window, &[ProviderId::new(0)], &Progress::default()).unwrap();
         assert_eq!(
             rows(&trace, &shares),
             [("Layout".into(), 1, 30), ("Measure".into(), 2, 10), ("Tick".into(), 1, 0)]

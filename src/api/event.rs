@@ -5,7 +5,7 @@ use std::iter::FusedIterator;
 use std::ops::Range;
 use std::time::Duration;
 
-use super::{Error, Fields, duration};
+use super::{Error, Fields, Stack, Thread, duration};
 use crate::query::{NamedRegion, Query};
 use crate::support::progress::Progress;
 use crate::trace::{self as model, EventId, EventSet, Kind, OsId};
@@ -66,8 +66,8 @@ impl fmt::Debug for Events<'_> {
 /// One event.
 #[derive(Clone, Copy)]
 pub struct Event<'a> {
-    trace: &'a model::Trace,
-    id: EventId,
+    pub(super) trace: &'a model::Trace,
+    pub(super) id: EventId,
 }
 
 impl<'a> Event<'a> {
@@ -114,6 +114,16 @@ impl<'a> Event<'a> {
     /// The thread that wrote it, if the trace gives a number.
     pub fn tid(&self) -> Option<i128> {
         number(&self.trace[self.trace.thread_of(self.id)].tid)
+    }
+
+    /// The thread that wrote it.
+    pub fn thread(&self) -> Thread<'a> {
+        Thread { trace: self.trace, id: self.trace.thread_of(self.id) }
+    }
+
+    /// Its call stack, which is empty if none was recorded. The first call reads those of the whole trace.
+    pub fn stack(&self) -> Stack<'a> {
+        Stack { trace: self.trace, rest: self.trace.stacks().of_event(self.id) }
     }
 
     /// Decodes the payload. A damaged one gives what can be read, and adds to the trace's
@@ -167,7 +177,7 @@ impl fmt::Display for Process<'_> {
     }
 }
 
-fn number(id: &OsId) -> Option<i128> {
+pub(super) fn number(id: &OsId) -> Option<i128> {
     match id {
         OsId::Number(number) => Some(*number),
         OsId::Text(_) | OsId::Unknown => None,

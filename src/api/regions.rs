@@ -5,7 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Error, ErrorKind, Events, Process, duration};
+use super::{CriticalPath, Error, ErrorKind, Events, Process, duration};
+use crate::analysis::critical_path::Subject;
 use crate::analysis::launches;
 use crate::query::Query;
 use crate::regions::{self, Definition, Mode, RegionKind};
@@ -54,7 +55,7 @@ impl<'a> Launches<'a> {
         self.found.all().iter().map(|launch| Launch { launches: self, process: launch.process })
     }
 
-    /// That of the process with the most distinct regions, which the commands pick by default.
+    /// That of the process which the commands pick by default: the one with the most regions of a launch.
     pub fn likeliest(&self) -> Option<Launch<'_>> {
         let process = self.found.default_process(self.trace)?;
         self.iter().find(|launch| launch.process == process)
@@ -82,11 +83,15 @@ impl<'a> Launch<'a> {
 
     /// In order of start. A region that occurs several times is there each time.
     pub fn regions(&self) -> impl Iterator<Item = Region<'a>> + use<'a> {
-        let found = &self.launches.found;
-        found
-            .of(self.process)
-            .iter()
-            .map(|region| Region { definition: &found.set[region.definition], region })
+        let (launch, found) = (*self, &self.launches.found);
+        let regions = found.of(self.process).iter();
+        regions.map(move |region| Region { launch, definition: &found.set[region.definition], region })
+    }
+
+    /// From its first phase to its last, as in `tracewalk why`. `None` if it has no phase or no thread.
+    pub fn critical_path(&self) -> Option<CriticalPath<'a>> {
+        let Launches { trace, found } = self.launches;
+        Some(CriticalPath::new(trace, Subject::of_launch(trace, found, self.process)?))
     }
 
     /// As [`Trace::query`](super::Trace::query), with `Region` meaning these regions. The events of
@@ -106,6 +111,7 @@ impl fmt::Debug for Launch<'_> {
 /// One occurrence of a region.
 #[derive(Clone, Copy)]
 pub struct Region<'a> {
+    launch: Launch<'a>,
     definition: &'a Definition,
     region: &'a regions::Region,
 }
@@ -139,6 +145,13 @@ impl<'a> Region<'a> {
     /// From its start to its end.
     pub fn duration(&self) -> Duration {
         self.end().saturating_sub(self.start())
+    }
+
+    /// That of the thread which ends it, or else of the main thread. `None` if its process has no thread.
+    pub fn critical_path(&self) -> Option<CriticalPath<'a>> {
+        let Launches { trace, found } = self.launch.launches;
+        let subject = Subject::of_process(trace, found, self.launch.process, self.region.span)?;
+        Some(CriticalPath::new(trace, subject.named(trace, self.name())))
     }
 }
 

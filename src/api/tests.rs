@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 
 use crate::demo::Scenario;
 use crate::*;
@@ -65,6 +66,7 @@ fn every_type_can_cross_threads_and_be_debugged() {
     fn check_value(_: impl Send + Sync) {}
     check::<(Trace, OpenOptions, Warning, Error, ErrorKind, Events, Event, Process, Fields, Value)>();
     check::<(RegionSet, Launches, Launch, Region)>();
+    check::<(Slices, Slice, Thread, Sample, Stack, Frame, CriticalPath, Step, ThreadState)>();
     let (trace, set) = (demo(1), RegionSet::built_in());
     let (launches, fields) = (trace.detect(&set).unwrap(), trace.events().next().unwrap().fields());
     check_value((set.warnings(), launches.iter(), launches.likeliest().unwrap().regions()));
@@ -139,4 +141,62 @@ fn damage_is_a_warning() {
     bytes.truncate(bytes.len() / 2 + 100);
     let trace = Trace::from_bytes(bytes).unwrap();
     assert!(trace.events().len() > 0 && trace.warnings().iter().any(|warning| warning.count() > 0));
+}
+
+#[test]
+fn several_files_are_one_trace_and_one_that_cannot_be_read_is_a_warning() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = |name: &str, text: &str| {
+        std::fs::write(folder.path().join(name), text).unwrap();
+        folder.path().join(name)
+    };
+    let slice = |name: &str| format!(r#"[{{"ph":"X","name":"{name}","ts":0,"dur":5,"pid":1,"tid":1}}]"#);
+    let files = [file("a.json", &slice("a")), file("b.json", &slice("b")), file("c.json", "no trace")];
+    let trace = Trace::open_all(&files).unwrap();
+    let slices: Vec<_> = trace.slices().collect();
+    assert_eq!(slices.iter().map(Slice::name).collect::<Vec<_>>(), ["a", "b"]);
+    assert_ne!(slices[0].begin_event().thread(), slices[1].begin_event().thread());
+    assert!(trace.warnings().iter().any(|warning| warning.kind() == "unreadable_trace"));
+    assert_eq!(Trace::open_all(&files[..0]).unwrap_err().kind(), ErrorKind::Other);
+}
+
+#[test]
+fn a_query_gives_the_slices_that_a_loop_would() {
+    let trace = demo(1);
+    let looped = trace.slices().filter(|it| it.duration() > Some(Duration::from_millis(2)));
+    let starts: Vec<_> = looped.map(|slice| slice.start()).collect();
+    let matching = trace.query_slices("Duration > 2ms").unwrap();
+    assert!(starts.len() > 1 && starts.len() < trace.slices().len());
+    assert_eq!(matching.clone().map(|slice| slice.start()).collect::<Vec<_>>(), starts);
+    assert!(matching.clone().all(|it| it.end_event().map(|end| end.time() - it.start()) == it.duration()));
+    assert_eq!(trace.query_slices("Duration >").unwrap_err().kind(), ErrorKind::Query);
+}
+
+#[test]
+fn an_event_and_its_sample_have_one_stack() {
+    let trace =
+        Trace::from_bytes("app 7/8 1.0: 1 cycles:\n\t10 [unknown] (/lib.so)\n\t20 main+0x1 (/app)\n\n");
+    let trace = trace.unwrap();
+    let (event, sample) = (trace.events().next().unwrap(), trace.samples().next().unwrap());
+    let frames: Vec<_> = event.stack().map(|frame| (frame.module(), frame.function())).collect();
+    assert_eq!(frames, [(Some("lib.so"), None), (Some("app"), Some("main"))]);
+    assert!(event.stack().eq(sample.stack()) && sample.stack().len() == 2);
+    assert_eq!((sample.thread(), sample.thread().process().pid()), (event.thread(), Some(7)));
+}
+
+#[test]
+fn the_steps_of_a_critical_path_fill_its_time() {
+    let trace = demo(1);
+    let launches = trace.detect(&RegionSet::built_in()).unwrap();
+    let launch = launches.likeliest().unwrap();
+    let xaml = launch.regions().find(|region| region.name() == "XAML").unwrap();
+    let path = xaml.critical_path().unwrap();
+    let end = path.steps().try_fold(xaml.start(), |at, it| (it.start() == at).then(|| at + it.duration()));
+    assert_eq!((end, path.warnings()), (Some(xaml.end()), vec![]));
+    assert!(path.to_string().starts_with("\"XAML\" in Sketchpad.exe"), "{path}");
+    assert!(path.steps().any(|step| step.state() == ThreadState::Running && step.slice().is_some()));
+    assert!(launch.critical_path().unwrap().steps().count() > path.steps().count());
+    let thread = path.steps().last().unwrap().thread();
+    assert_eq!(thread.critical_path(xaml.end()..xaml.start()).steps().count(), 0);
+    assert!(thread.critical_path(Duration::ZERO..Duration::MAX).steps().count() > 1);
 }

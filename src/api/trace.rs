@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Error, Events, Launches, RegionSet, duration};
+use super::{Error, Events, Launches, RegionSet, Sample, Slices, duration};
 use crate::analysis::launches;
 use crate::formats::{self, LoadOptions};
-use crate::query::Query;
+use crate::query::{NamedRegion, Query};
 use crate::regions::Mode;
 use crate::support::progress::Progress;
-use crate::trace::{self as model, EventSet};
+use crate::trace::{self as model, EventSet, Nanos, Span};
 
 /// A trace in any format that tracewalk reads.
 ///
@@ -26,6 +26,20 @@ impl Trace {
     /// Only if nothing can be read. Lesser damage is in [`warnings`](Self::warnings).
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         OpenOptions::new().open(path)
+    }
+
+    /// Opens several files or folders as one trace, each placed by its wall clock.
+    ///
+    /// ```no_run
+    /// let trace = tracewalk::Trace::open_all(["kernel.etl", "user.etl"])?;
+    /// # Ok::<(), tracewalk::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If none can be read. Any other that cannot is in [`warnings`](Self::warnings).
+    pub fn open_all(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self, Error> {
+        OpenOptions::new().open_all(paths)
     }
 
     /// As [`open`](Self::open), for the content of a file.
@@ -74,17 +88,42 @@ impl Trace {
     /// If the query cannot be understood.
     pub fn query(&self, query: &str) -> Result<Events<'_>, Error> {
         let query = Query::parse(query).map_err(Error::of_query)?;
-        let mut regions = Vec::new();
-        if query.uses_regions() {
-            let launches = self.launches(&RegionSet::built_in())?;
-            regions = launches.for_queries(launches.default_process(&self.0).as_slice());
-        }
-        Events::matching(&self.0, &query, &regions)
+        Events::matching(&self.0, &query, &self.regions_for(&query)?)
+    }
+
+    /// Every slice. The first call pairs the events of the whole trace.
+    pub fn slices(&self) -> Slices<'_> {
+        Slices::all(&self.0)
+    }
+
+    /// The slices that match a query, as in `tracewalk slices -q`. `Region` is as in [`query`](Self::query).
+    ///
+    /// # Errors
+    ///
+    /// If the query cannot be understood.
+    pub fn query_slices(&self, query: &str) -> Result<Slices<'_>, Error> {
+        let query = Query::parse(query).map_err(Error::of_query)?;
+        Slices::matching(&self.0, &query, &self.regions_for(&query)?)
+    }
+
+    /// Every CPU sample in time order, those of idle threads too.
+    pub fn samples(&self) -> impl Iterator<Item = Sample<'_>> {
+        let mut samples: Vec<_> = self.0.stacks().samples(&self.0, Span::new(0, Nanos::MAX)).collect();
+        samples.sort_by_key(|sample| sample.time);
+        samples.into_iter().map(|sample| Sample { trace: &self.0, sample })
     }
 
     /// Finds the regions of every process. To find none is not an error.
     pub fn detect(&self, regions: &RegionSet) -> Result<Launches<'_>, Error> {
         Ok(Launches::new(&self.0, self.launches(regions)?))
+    }
+
+    fn regions_for(&self, query: &Query) -> Result<Vec<NamedRegion>, Error> {
+        if !query.uses_regions() {
+            return Ok(Vec::new());
+        }
+        let launches = self.launches(&RegionSet::built_in())?;
+        Ok(launches.for_queries(launches.default_process(&self.0).as_slice()))
     }
 
     fn launches(&self, regions: &RegionSet) -> Result<launches::Launches, Error> {
@@ -118,11 +157,19 @@ impl OpenOptions {
 
     /// As [`Trace::open`], with these options.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Trace, Error> {
-        let path = path.as_ref();
+        self.open_all([path])
+    }
+
+    /// As [`Trace::open_all`], with these options.
+    pub fn open_all(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Trace, Error> {
         // Only the command line means standard input by `-`.
-        let file = if path == Path::new("-") { Path::new("./-") } else { path };
-        let trace = formats::open(file, &self.0, &Progress::default());
-        trace.map(Trace).map_err(|error| Error::of_load(path.display(), error))
+        let file = |path: &Path| if path == Path::new("-") { "./-".into() } else { path.to_owned() };
+        let files: Vec<PathBuf> = paths.into_iter().map(|path| file(path.as_ref())).collect();
+        if files.is_empty() {
+            return Err(Error::other("there is no file to open"));
+        }
+        let trace = formats::open_all(&files, &self.0, &Progress::default());
+        trace.map(Trace).map_err(|error| Error::of_load(formats::title(&files), error))
     }
 
     /// As [`Trace::from_bytes`], with these options.

@@ -4,25 +4,28 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
+use super::output::Order;
 use super::{
-    compare, completions, cpu, demo, events, explore, export, info, launch, man, processes, profile,
-    providers, record, regions, slices,
+    compare, completions, cpu, demo, events, explore, export, info, launch, man, overview, processes,
+    profile, providers, record, regions, slices, stacks, symbols, waits, why,
 };
 
 const EXAMPLES: &str = "\
 Examples:
   tracewalk --demo                      explore a synthetic launch
   tracewalk launch.etl                  explore a trace; ? lists the keys
-  tracewalk launch launch.etl --all     the regions of every process
-  tracewalk providers launch.etl --region XAML
+  tracewalk why launch.etl              what the launch was waiting for
+  tracewalk stacks launch.etl           the functions that the time went to
+  tracewalk compare --base old.etl --candidate new.etl
   tracewalk events launch.etl -q 'ProviderName Contains XAML And Level Equals Informational'
 
 Exit status: 0 done, 1 failed, 2 wrong usage or query, 3 budget exceeded.";
 
-/// Explore ETW, Chrome JSON, Perfetto and CTF traces in a terminal.
+/// Find what is slow in a trace, and why: ETW, Chrome JSON, Perfetto, CTF, ftrace, Go, SystemView,
+/// Tracealyzer and CPU profiles.
 #[derive(Parser)]
 #[command(name = "tracewalk", version, after_help = EXAMPLES, max_term_width = 100)]
-#[command(override_usage = "tracewalk [OPTIONS] [FILE]...\n       tracewalk <COMMAND> [OPTIONS] <FILE>")]
+#[command(override_usage = "tracewalk [OPTIONS] [FILE]...\n       tracewalk <COMMAND> [OPTIONS] <FILE>...")]
 pub(super) struct Cli {
     #[command(subcommand)]
     pub(super) command: Option<Command>,
@@ -34,6 +37,7 @@ pub(super) struct Cli {
 
 #[derive(Subcommand)]
 pub(super) enum Command {
+    Overview(overview::Overview),
     Info(info::Info),
     Processes(processes::Processes),
     Events(events::Events),
@@ -41,6 +45,10 @@ pub(super) enum Command {
     Launch(launch::Launch),
     Providers(providers::Providers),
     Cpu(cpu::Cpu),
+    Stacks(stacks::Stacks),
+    Symbols(symbols::Symbols),
+    Waits(waits::Waits),
+    Why(why::Why),
     Compare(compare::Compare),
     Regions(regions::Regions),
     Export(export::Export),
@@ -49,6 +57,12 @@ pub(super) enum Command {
     Demo(demo::Demo),
     Completions(completions::Completions),
     Man(man::Man),
+}
+
+impl Command {
+    pub(super) fn prints_rows(&self) -> bool {
+        !matches!(self, Self::Export(_) | Self::Profile(_) | Self::Completions(_) | Self::Man(_))
+    }
 }
 
 #[derive(Args)]
@@ -60,6 +74,9 @@ pub(super) struct Common {
     /// Decode ETW events with this instrumentation manifest, or folder of them (repeatable)
     #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::AnyPath)]
     pub(super) manifest: Vec<PathBuf>,
+    /// Look for PDBs in this folder or symbol store (repeatable)
+    #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub(super) symbols: Vec<PathBuf>,
     /// How to print rows
     #[arg(long, global = true, value_enum, default_value_t)]
     pub(super) format: Format,
@@ -69,6 +86,8 @@ pub(super) struct Common {
     /// When to use colour
     #[arg(long, global = true, value_enum, default_value_t, value_name = "WHEN")]
     pub(super) color: ColorChoice,
+    #[command(flatten)]
+    pub(super) order: Order,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
@@ -103,10 +122,10 @@ impl ColorChoice {
 }
 
 #[derive(Args)]
-pub(super) struct TraceFile {
-    /// A trace, plain or compressed; a CTF folder; or - for standard input
-    #[arg(value_hint = ValueHint::AnyPath)]
-    pub(super) file: PathBuf,
+pub(super) struct TraceFiles {
+    /// A trace: a file, plain or compressed; a folder; or - for standard input. Several are read as one
+    #[arg(required = true, value_name = "FILE", value_hint = ValueHint::AnyPath)]
+    pub(super) files: Vec<PathBuf>,
 }
 
 #[derive(Args)]
@@ -125,7 +144,7 @@ pub(super) struct Selection {
     /// Only this process: a pid or a name
     #[arg(short, long, value_name = "P")]
     pub(super) process: Option<String>,
-    /// Whose regions Region means in the query [default: --process, else the one with the most regions]
+    /// Whose regions --region and Region in the query mean [default: --process, else the one with the most regions]
     #[arg(long, value_name = "P")]
     pub(super) regions_of: Option<String>,
 }

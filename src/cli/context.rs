@@ -1,20 +1,21 @@
 //! What every command needs: the config and common options, resolved, and traces opened with them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Context as _;
+use anyhow::{Context as _, bail};
 
 use super::args::{ColorChoice, Common};
 use super::messages;
 use super::output::Output;
 use crate::analysis::launches::{Launches, RegionSources};
 use crate::analysis::pick;
-use crate::config::Config;
+use crate::config::{self, Config};
 use crate::export::bars::Charset;
 use crate::formats::{self, LoadOptions};
 use crate::regions::{Mode, RegionSet};
 use crate::support::progress::Progress;
+use crate::symbols::Symbols;
 use crate::trace::{ProcessId, Trace};
 
 pub(super) struct Context {
@@ -23,6 +24,7 @@ pub(super) struct Context {
     pub(super) color: ColorChoice,
     pub(super) load_options: LoadOptions,
     pub(super) region_sources: RegionSources,
+    pub(super) symbols: Symbols,
     /// As `--manifest` gave them, without the config's.
     pub(super) manifest_arguments: Vec<PathBuf>,
 }
@@ -31,15 +33,22 @@ impl Context {
     pub(super) fn new(common: Common) -> anyhow::Result<Self> {
         let config = Config::load()?;
         let is_ascii = common.ascii || config.ascii || !locale_is_utf8();
+        if let Some(wrong) = common.symbols.iter().find(|folder| !folder.is_dir()) {
+            let is_url = wrong.to_string_lossy().contains("://");
+            let hint = if is_url { "; for a server, use `tracewalk symbols --download URL`" } else { "" };
+            bail!("--symbols {}: not a folder{hint}", wrong.display());
+        }
         Ok(Self {
             output: Output::new(
                 common.format,
                 if is_ascii { Charset::Ascii } else { Charset::Unicode },
                 common.color,
+                common.order,
             ),
             color: common.color,
             load_options: LoadOptions { manifests: [common.manifest.as_slice(), &config.manifests].concat() },
             region_sources: RegionSources { replacing: common.regions, beside: config.regions.clone() },
+            symbols: Symbols::new(common.symbols, &config.symbols, config::symbol_store()),
             manifest_arguments: common.manifest,
             config,
         })
@@ -48,10 +57,10 @@ impl Context {
     /// Opens a trace for `work`, then warns of all that was found wrong with it along the way.
     pub(super) fn with_trace(
         &self,
-        path: &Path,
+        paths: &[PathBuf],
         work: impl FnOnce(&Trace) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
-        let trace = messages::with_progress(|progress| self.open(path, progress))?;
+        let trace = messages::with_progress(|progress| self.open(paths, progress))?;
         work(&trace)?;
         trace.diagnostics().warnings().iter().for_each(messages::warn);
         // The process is about to end, which frees a large trace much faster than dropping it would.
@@ -59,8 +68,10 @@ impl Context {
         Ok(())
     }
 
-    pub(super) fn open(&self, path: &Path, progress: &Progress) -> anyhow::Result<Trace> {
-        formats::open(path, &self.load_options, progress).with_context(|| path.display().to_string())
+    pub(super) fn open(&self, paths: &[PathBuf], progress: &Progress) -> anyhow::Result<Trace> {
+        let trace = formats::open_all(paths, &self.load_options, progress);
+        let trace = trace.inspect(|trace| trace.set_symbolizer(self.symbols.clone()));
+        if let [only] = paths { trace.with_context(|| only.display().to_string()) } else { Ok(trace?) }
     }
 
     pub(super) fn regions(&self, mode: Mode) -> anyhow::Result<Arc<RegionSet>> {

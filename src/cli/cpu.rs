@@ -4,15 +4,17 @@ use std::io;
 
 use anyhow::ensure;
 
-use super::args::{ProcessChoice, TraceFile};
-use super::context::{Context, chosen_processes};
+use super::args::{Selection, TraceFiles};
+use super::breakdown::WindowFinder;
+use super::context::Context;
 use super::messages;
+use super::narrowing::Narrowing;
 use super::output::{Cell, Column, Output};
-use super::region_choice::RegionFinder;
-use crate::analysis::cpu::{self, ModuleSamples, ThreadTime};
-use crate::analysis::launches::Launches;
-use crate::analysis::shares::Scope;
-use crate::regions::Mode;
+use super::waits::{read_schedule, thread_cells};
+use crate::analysis::cpu::{self, ThreadTime};
+use crate::analysis::module_samples::{self, ModuleSamples};
+use crate::analysis::waits::{NO_SWITCHES, NO_WAKE_UPS};
+use crate::analysis::window::Window;
 use crate::support::progress::{Cancelled, Progress};
 use crate::trace::Trace;
 
@@ -20,44 +22,51 @@ use crate::trace::Trace;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     tracewalk cpu launch.etl --region XAML\n  \
+    tracewalk cpu launch.etl --all --limit 20\n  \
     tracewalk cpu launch.etl --process Notes --modules")]
 pub(super) struct Cpu {
     #[command(flatten)]
-    trace: TraceFile,
-    /// The region, by the name that `launch` shows [default: the whole trace]
-    #[arg(long, value_name = "NAME")]
-    region: Option<String>,
+    trace: TraceFiles,
     #[command(flatten)]
-    choice: ProcessChoice,
+    selection: Selection,
+    #[command(flatten)]
+    narrowing: Narrowing,
+    /// Every thread of the machine; --regions-of says whose --region is meant
+    #[arg(long, conflicts_with = "process")]
+    all: bool,
     /// Count CPU samples by module instead
     #[arg(long)]
     modules: bool,
+    /// Give every goroutine a row, however many have its name
+    #[arg(long, conflicts_with = "modules")]
+    unfold: bool,
 }
 
-type Breakdown<T> = fn(&Trace, &[Scope], &Progress) -> Result<Vec<Vec<T>>, Cancelled>;
+type Breakdown<T> = fn(&Trace, &[Window], &Progress) -> Result<Vec<Vec<T>>, Cancelled>;
 
 impl Cpu {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
-        let finder =
-            self.region.as_ref().map(|name| RegionFinder::new(context, name, &self.choice)).transpose()?;
-        context.with_trace(&self.trace.file, |trace| {
+        let finder = WindowFinder::new(context, &self.selection, &self.narrowing)?;
+        context.with_trace(&self.trace.files, |trace| {
             self.check_recorded(trace)?;
-            let scopes = messages::with_progress(|progress| match &finder {
-                Some(finder) => finder.scopes(trace, progress),
-                None => self.whole_trace(context, trace, progress),
-            })?;
+            let mut windows = finder.find(trace)?;
+            if self.all {
+                windows = cpu::every_process(trace, &windows);
+            }
             if self.modules {
-                print_modules(
-                    trace,
-                    &break_down(trace, &scopes, cpu::top_modules, "CPU sample")?,
-                    context.output,
-                )?;
+                let tables = self.break_down(trace, &windows, module_samples::top_modules, "CPU sample")?;
+                print_modules(trace, &windows, &tables, context.output)?;
             } else {
-                print_threads(
-                    trace,
-                    &break_down(trace, &scopes, cpu::thread_times, "thread to follow")?,
-                    context.output,
-                )?;
+                let mut times =
+                    self.break_down(trace, &windows, cpu::thread_times, "thread to follow")?.concat();
+                if self.all {
+                    times.retain(|it| trace.schedule().knows(it.thread));
+                    times.sort_by_key(ThreadTime::busiest_first);
+                }
+                if !self.unfold {
+                    times = cpu::fold(trace, times);
+                }
+                print_threads(trace, &times, context.output)?;
             }
             Ok(())
         })
@@ -65,87 +74,65 @@ impl Cpu {
 
     fn check_recorded(&self, trace: &Trace) -> anyhow::Result<()> {
         if self.modules {
-            ensure!(
-                cpu::has_samples(trace),
-                "the trace has no CPU samples; on Windows, the kernel's SampledProfile and Loader keywords record them"
-            );
+            ensure!(cpu::has_samples(trace), trace.lack_of("CPU samples"));
             return Ok(());
         }
         ensure!(
-            cpu::has_switches(trace),
-            "the trace has no context switches; record CSwitch and ReadyThread on Windows, or sched_switch \
-             and sched_waking on Linux{}",
+            read_schedule(trace).has_switches(),
+            "{NO_SWITCHES}{}",
             if cpu::has_samples(trace) { ". It does have CPU samples: try --modules" } else { "" }
         );
-        if !cpu::has_wake_ups(trace) {
-            messages::warn(
-                "the trace has no wake-ups (ReadyThread, sched_waking), so the time from a wake-up until \
-                 the thread runs counts as waiting, not as ready",
-            );
+        if !trace.schedule().has_wake_ups() {
+            messages::warn(NO_WAKE_UPS);
         }
         Ok(())
     }
 
-    fn whole_trace(
+    /// Warns of each chosen process that has no rows, each of which would be a `noun`.
+    fn break_down<T>(
         &self,
-        context: &Context,
         trace: &Trace,
-        progress: &Progress,
-    ) -> anyhow::Result<Vec<Scope>> {
-        let launches =
-            Launches::detect(trace, context.regions(Mode::PerInstance)?, Mode::PerInstance, progress)?;
-        let processes = chosen_processes(trace, &launches, self.choice.process.as_deref())?;
-        Ok(processes
-            .into_iter()
-            .map(|process| Scope::new(process, [trace.span()].into_iter().collect()))
-            .collect())
+        windows: &[Window],
+        breakdown: Breakdown<T>,
+        noun: &str,
+    ) -> Result<Vec<Vec<T>>, Cancelled> {
+        let tables = messages::with_progress(|progress| breakdown(trace, windows, progress))?;
+        for (window, _) in windows.iter().zip(&tables).filter(|(_, rows)| rows.is_empty() && !self.all) {
+            messages::warn(format_args!("{} has no {noun} in that time", trace[window.process].label()));
+        }
+        Ok(tables)
     }
 }
 
-/// Warns of each scope that has no rows, each of which would be a `noun`.
-fn break_down<'a, T>(
-    trace: &Trace,
-    scopes: &'a [Scope],
-    breakdown: Breakdown<T>,
-    noun: &str,
-) -> Result<Vec<(&'a Scope, Vec<T>)>, Cancelled> {
-    let tables = messages::with_progress(|progress| breakdown(trace, scopes, progress))?;
-    let tables: Vec<(&Scope, Vec<T>)> = scopes.iter().zip(tables).collect();
-    for (scope, _) in tables.iter().filter(|(_, rows)| rows.is_empty()) {
-        messages::warn(format_args!("{} has no {noun} in that time", trace[scope.process].label()));
-    }
-    Ok(tables)
-}
-
-fn print_threads(trace: &Trace, tables: &[(&Scope, Vec<ThreadTime>)], output: Output) -> io::Result<()> {
-    let all = || tables.iter().flat_map(|(_, times)| times);
+fn print_threads(trace: &Trace, all: &[ThreadTime], output: Output) -> io::Result<()> {
     let columns = [
         Column::new("pid", "pid"),
         Column::new("process", "process"),
         Column::new("tid", "tid"),
-        Column::new("thread", "thread").hidden_if(all().all(|it| trace[it.thread].name.is_none())),
+        Column::new("thread", "thread").hidden_if(all.iter().all(|it| trace[it.thread].name.is_none())),
         Column::new("running_ns", "running"),
         Column::new("ready_ns", "ready"),
         Column::new("waiting_ns", "waiting"),
         Column::new("unknown_ns", "unknown"),
+        Column::new("threads", "threads").hidden_if(all.iter().all(|it| it.threads == 1)),
     ];
     output.print(&columns, |rows| {
-        for times in all() {
-            let thread = &trace[times.thread];
-            let process = &trace[thread.process];
-            let mut cells = vec![
-                Cell::Id(&process.pid),
-                process.name.as_deref().into(),
-                Cell::Id(&thread.tid),
-                thread.name.as_deref().into(),
-            ];
+        for times in all {
+            let [pid, process, tid, name] = thread_cells(trace, times.thread);
+            let mut cells = vec![pid, process, if times.threads == 1 { tid } else { Cell::Null }, name];
             cells.extend([times.running, times.ready, times.waiting, times.unknown].map(Cell::Duration));
+            cells.push(Cell::Count(times.threads));
             rows.push(&cells);
         }
     })
 }
 
-fn print_modules(trace: &Trace, tables: &[(&Scope, Vec<ModuleSamples>)], output: Output) -> io::Result<()> {
+fn print_modules(
+    trace: &Trace,
+    windows: &[Window],
+    tables: &[Vec<ModuleSamples>],
+    output: Output,
+) -> io::Result<()> {
     const COLUMNS: &[Column] = &[
         Column::new("pid", "pid"),
         Column::new("process", "process"),
@@ -154,9 +141,14 @@ fn print_modules(trace: &Trace, tables: &[(&Scope, Vec<ModuleSamples>)], output:
         Column::new("percent", "share"),
     ];
     output.print(COLUMNS, |rows| {
-        for (scope, modules) in tables {
-            let (process, all) = (&trace[scope.process], modules.iter().map(|it| it.samples).sum::<u64>());
-            for ModuleSamples { module, samples } in modules {
+        for (window, modules) in windows.iter().zip(tables) {
+            let modules = if output.format.is_for_people() {
+                modules
+            } else {
+                &module_samples::by_image(modules.clone())
+            };
+            let (process, all) = (&trace[window.process], modules.iter().map(|it| it.samples).sum::<u64>());
+            for ModuleSamples { module, samples, .. } in modules {
                 rows.push(&[
                     Cell::Id(&process.pid),
                     process.name.as_deref().into(),

@@ -1,13 +1,15 @@
 //! `tracewalk export`.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Context as _;
 use clap::{ValueEnum, ValueHint};
 
-use super::args::{Selection, TraceFile};
+use super::args::{Selection, TraceFiles};
 use super::context::Context;
 use super::messages::{self, Exit};
 use super::signals::{self, Hangup};
@@ -29,7 +31,7 @@ use crate::support::progress::Progress;
     for f in runs/*.etl; do tracewalk export \"$f\" --to parquet -o fleet; done")]
 pub(super) struct Export {
     #[command(flatten)]
-    trace: TraceFile,
+    trace: TraceFiles,
     /// The form to write
     #[arg(long, value_enum, value_name = "FORM")]
     to: Target,
@@ -52,7 +54,7 @@ enum Target {
     Chrome,
     /// Perfetto's protobuf format
     Perfetto,
-    /// Tables of events, slices and regions
+    /// Tables of events, slices, regions, samples and stacks
     Parquet,
     /// One page with a timeline, which needs only a browser
     Html,
@@ -63,10 +65,17 @@ impl Export {
         self.check_output(context)?;
         let selector = self.selection.check(context)?;
         let set = (!self.no_regions).then(|| context.regions(Mode::PerInstance)).transpose()?;
+        if let Some(pipe) = self.pipe().filter(|_| self.to == Target::Parquet && self.name.is_none()) {
+            messages::warn(format_args!(
+                "{} is a pipe, so each export of it adds tables; with --name, it replaces those of that name",
+                pipe.display()
+            ));
+        }
         signals::clean_up_on_exit(Hangup::Leave)?;
-        context.with_trace(&self.trace.file, |trace| {
-            let events = selector.select(trace)?;
-            if events.is_empty() {
+        context.with_trace(&self.trace.files, |trace| {
+            let selected = selector.apply(trace)?;
+            let (events, (slices, _)) = (selected.events()?, selected.slices_and_notes()?);
+            if events.is_empty() && slices.is_empty() {
                 messages::warn("there are no events to export");
             }
             let wanted =
@@ -74,7 +83,10 @@ impl Export {
             let omissions = messages::with_progress(|progress| {
                 let launches =
                     set.map(|set| Launches::detect(trace, set, Mode::PerInstance, progress)).transpose()?;
-                let mut excerpt = Excerpt::new(trace, events);
+                let mut excerpt = Excerpt::with_slices(trace, events, slices);
+                if self.to != Target::Html && selected.scope.query.is_empty() {
+                    excerpt.add_other_samples(&selected.scope.extent);
+                }
                 if let Some(launches) = &launches {
                     let processes =
                         wanted.unwrap_or_else(|| launches.all().iter().map(|it| it.process).collect());
@@ -94,12 +106,14 @@ impl Export {
         let refuse = |why: &str| Err(Exit::Usage(why.to_owned()));
         let shown = self.output.display();
         let outputs = match (self.to, is_dash(&self.output)) {
-            (Target::Parquet, true) => return refuse("Parquet is three files, so -o must name a folder"),
+            (Target::Parquet, true) => return refuse("Parquet is several files, so -o must name a folder"),
             (Target::Perfetto, true) if io::stdout().is_terminal() => {
                 return refuse("a Perfetto trace is binary; redirect it, or name a file with -o");
             }
             (_, true) => return Ok(()),
-            (Target::Parquet, _) if is_dash(&self.trace.file) && self.name.is_none() => {
+            (Target::Parquet, _)
+                if self.trace.files.iter().any(|file| is_dash(file)) && self.name.is_none() =>
+            {
                 return refuse(
                     "a trace from standard input needs a --name, to tell its rows from other traces'",
                 );
@@ -113,13 +127,15 @@ impl Export {
             }
             _ => vec![self.output.clone()],
         };
-        if is_dash(&self.trace.file) && outputs.iter().any(|output| files::is_standard_input(output)) {
+        if self.trace.files.iter().any(|file| is_dash(file))
+            && outputs.iter().any(|output| files::is_standard_input(output))
+        {
             return refuse(&format!("writing to {shown} would change standard input, which is an input"));
         }
         let sources = &context.region_sources;
         let others = sources.replacing.iter().chain(&sources.beside).chain(&context.load_options.manifests);
         let mut inputs =
-            std::iter::once(formats::extent(&self.trace.file)).chain(others.map(PathBuf::as_path));
+            self.trace.files.iter().map(|file| formats::extent(file)).chain(others.map(PathBuf::as_path));
         match inputs.find(|input| outputs.iter().any(|output| files::would_change(output, input))) {
             Some(input) => {
                 refuse(&format!("writing to {shown} would change {}, which is an input", input.display()))
@@ -156,15 +172,26 @@ impl Export {
     }
 
     fn name(&self) -> String {
-        let file = &self.trace.file;
-        let file_name = || file.file_name().unwrap_or(file.as_os_str()).to_string_lossy().into_owned();
-        self.name.clone().unwrap_or_else(file_name)
+        self.name.clone().unwrap_or_else(|| formats::short_title(&self.trace.files))
+    }
+
+    /// An input whose path may give another trace next time, as `<(...)` and a FIFO do.
+    fn pipe(&self) -> Option<&PathBuf> {
+        self.trace.files.iter().find(|file| formats::is_stream(file))
     }
 
     /// Without `--name`, a trace is known by its full path: runs often have folders, and one file name.
     fn tables(&self) -> Tables {
-        let path = fs::canonicalize(&self.trace.file).unwrap_or_else(|_| self.trace.file.clone());
-        let identity = self.name.as_ref().map_or(path.as_os_str().as_encoded_bytes(), String::as_bytes);
+        let full_path = |file: &PathBuf| fs::canonicalize(file).unwrap_or_else(|_| file.clone());
+        let paths: BTreeSet<PathBuf> = self.trace.files.iter().map(full_path).collect();
+        let paths = paths.iter().map(|path| path.as_os_str().as_encoded_bytes()).collect::<Vec<_>>().join(&0);
+        let paths = match self.pipe() {
+            Some(_) => {
+                [paths, format!("{:?} {}", SystemTime::now(), std::process::id()).into_bytes()].concat()
+            }
+            None => paths,
+        };
+        let identity = self.name.as_ref().map_or(&paths[..], String::as_bytes);
         Tables::new(&self.output, &self.name(), identity)
     }
 }

@@ -7,6 +7,7 @@ use anyhow::Context as _;
 
 use super::context::Context;
 use super::messages;
+use crate::formats;
 use crate::support::parallel;
 use crate::support::progress::Progress;
 use crate::trace::Trace;
@@ -17,29 +18,46 @@ pub(super) fn each<T: Send>(
     files: &[PathBuf],
     work: impl Fn(&Path, &Trace, &Progress, &mut Vec<String>) -> anyhow::Result<T> + Sync,
 ) -> Vec<Option<T>> {
-    let answer = |path: &Path, progress: &Progress| -> anyhow::Result<(T, Vec<String>)> {
-        let (trace, mut warnings) = (context.open(path, progress)?, Vec::new());
-        let answer =
-            work(path, &trace, progress, &mut warnings).with_context(|| path.display().to_string())?;
+    each_or_merged(context, files, false, work)
+}
+
+/// The files of each trace.
+pub(super) fn traces(files: &[PathBuf], merge: bool) -> impl Iterator<Item = &[PathBuf]> {
+    files.chunks(if merge { files.len().max(1) } else { 1 })
+}
+
+/// As `each` or, with `merge`, one answer for all files as one trace. `work` then gets its title as the path.
+pub(super) fn each_or_merged<T: Send>(
+    context: &Context,
+    files: &[PathBuf],
+    merge: bool,
+    work: impl Fn(&Path, &Trace, &Progress, &mut Vec<String>) -> anyhow::Result<T> + Sync,
+) -> Vec<Option<T>> {
+    let traces: Vec<&[PathBuf]> = traces(files, merge).collect();
+    let answer = |paths: &[PathBuf], progress: &Progress| -> anyhow::Result<(T, Vec<String>)> {
+        let (trace, mut warnings) = (context.open(paths, progress)?, Vec::new());
+        let title = formats::title(paths);
+        let path = if let [only] = paths { only } else { Path::new(&title) };
+        let answer = work(path, &trace, progress, &mut warnings).with_context(|| title.clone())?;
         warnings.extend(trace.diagnostics().warnings().into_iter().map(|warning| warning.message));
         Ok((answer, warnings))
     };
     let mut answers = Vec::new();
-    let mut take = |path: &Path, outcome: anyhow::Result<(T, Vec<String>)>| {
-        let prefix = if files.len() > 1 { format!("{}: ", path.display()) } else { String::new() };
+    let mut take = |paths: &[PathBuf], outcome: anyhow::Result<(T, Vec<String>)>| {
+        let prefix = if traces.len() > 1 { format!("{}: ", formats::title(paths)) } else { String::new() };
         answers.push(outcome.inspect_err(messages::error).ok().map(|(answer, warnings)| {
             warnings.iter().for_each(|warning| messages::warn(format_args!("{prefix}{warning}")));
             answer
         }));
         Ok::<(), Infallible>(())
     };
-    let Ok(()) = match files {
+    let Ok(()) = match traces[..] {
         [only] => take(only, messages::with_progress(|progress| answer(only, progress))),
         _ => parallel::in_order(
-            files.iter(),
+            traces.iter().copied(),
             Progress::default,
-            |progress, path| (path, answer(path, progress)),
-            |_, (path, outcome)| take(path, outcome),
+            |progress, paths| (paths, answer(paths, progress)),
+            |_, (paths, outcome)| take(paths, outcome),
         ),
     };
     answers

@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use serde_json::json;
 
-use super::args::{Format, TraceFile};
+use super::args::{Format, TraceFiles};
 use super::context::Context;
 use super::output::{Cell, Column, Output};
-use crate::analysis::overview::{self, ProviderCount};
+use crate::analysis::contents::{self, ProviderCount};
 use crate::support::text::printable;
 use crate::support::units;
 use crate::trace::Trace;
@@ -17,7 +17,7 @@ use crate::trace::Trace;
 #[command(after_help = "Example:\n  tracewalk info launch.etl --verify")]
 pub(super) struct Info {
     #[command(flatten)]
-    trace: TraceFile,
+    trace: TraceFiles,
     /// Decode every payload, and say what would decode the events that have no schema
     #[arg(long)]
     verify: bool,
@@ -25,11 +25,11 @@ pub(super) struct Info {
 
 impl Info {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
-        context.with_trace(&self.trace.file, |trace| {
+        context.with_trace(&self.trace.files, |trace| {
             if self.verify {
-                overview::verify(trace);
+                contents::verify(trace);
             }
-            let providers = overview::providers(trace);
+            let providers = contents::providers(trace);
             if context.output.format.is_for_people() {
                 Ok(self.print_for_people(trace, &providers, context.output)?)
             } else {
@@ -40,9 +40,9 @@ impl Info {
 
     fn print_for_people(&self, trace: &Trace, providers: &[ProviderCount], output: Output) -> io::Result<()> {
         let undecoded: u64 = providers.iter().map(|count| count.undecoded).sum();
-        let facts = overview::facts(trace);
+        let facts = contents::facts(trace);
         if output.format == Format::Markdown {
-            output.print(&[Column::for_people("trace"), Column::for_people("")], |rows| {
+            output.unordered().print(&[Column::for_people("trace"), Column::for_people("")], |rows| {
                 facts.iter().for_each(|(name, value)| rows.push(&[(*name).into(), value.as_str().into()]));
             })?;
         } else {

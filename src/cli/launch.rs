@@ -1,4 +1,4 @@
-//! `tracewalk launch`: Track 1, of one trace or a fleet of them.
+//! `tracewalk launch`: the regions of one trace or a fleet of them.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,17 +9,19 @@ use clap::ValueHint;
 use super::args::ProcessChoice;
 use super::context::{Context, chosen_processes};
 use super::fleet;
+use super::launch_summary::{Instance, LaunchSummary};
 use super::messages::Exit;
 use super::output::{Cell, Column, Output};
 use crate::analysis::launches::Launches;
+use crate::analysis::pick;
 use crate::export::bars::Scale;
 use crate::regions::{DefinitionId, Explanation, Mode, Region, RegionSet};
 use crate::support::progress::Progress;
-use crate::trace::{Process, Span, SpanSet, Trace};
+use crate::trace::{Process, Span, Trace};
 
 const BAR_COLUMNS: usize = 32;
 
-/// List the regions of a launch (Track 1)
+/// List the regions of a launch
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     tracewalk launch launch.etl --process Notes\n  \
@@ -29,17 +31,25 @@ pub(super) struct Launch {
     /// Traces. One that can't be read does not stop the others
     #[arg(required = true, value_name = "FILE", value_hint = ValueHint::AnyPath)]
     files: Vec<PathBuf>,
+    /// Read the files as one trace, as the parts of one recording
+    #[arg(long)]
+    merge: bool,
     #[command(flatten)]
     choice: ProcessChoice,
     /// Every process that has a region
     #[arg(long, conflicts_with = "process")]
     all: bool,
+    /// Only this region's instances
+    #[arg(long, value_name = "NAME")]
+    region: Option<String>,
     /// Give the numbers of Microsoft's XamlTimeline, with its faults on relaunches and reused pids
     #[arg(long)]
     reference: bool,
     /// Say why each region was or was not found, and what to do about it
     #[arg(long)]
     explain: bool,
+    #[command(flatten)]
+    summary: LaunchSummary,
 }
 
 /// What is kept of one process once its trace is closed.
@@ -63,10 +73,18 @@ impl Launch {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
         let mode = if self.reference { Mode::Reference } else { Mode::PerInstance };
         let set = context.regions(mode)?;
-        let answers = fleet::each(context, &self.files, |path, trace, progress, warnings| {
-            let launches = Launches::detect(trace, Arc::clone(&set), mode, progress)?;
-            self.find(path, trace, &launches, progress, warnings)
-        });
+        let only = self.region.as_ref().map(|name| pick::definitions(&set, name)).transpose()?;
+        let answers =
+            fleet::each_or_merged(context, &self.files, self.merge, |path, trace, progress, warnings| {
+                let launches = Launches::detect(trace, Arc::clone(&set), mode, progress)?;
+                let mut found = self.find(path, trace, &launches, context.output, progress, warnings)?;
+                for process in &mut found {
+                    process
+                        .rows
+                        .retain(|row| only.as_ref().is_none_or(|only| only.contains(&row.definition)));
+                }
+                Ok(found)
+            });
         let failed = answers.iter().any(Option::is_none);
         if answers.iter().any(Option::is_some) {
             self.print(&answers.into_iter().flatten().flatten().collect::<Vec<_>>(), &set, context.output)?;
@@ -79,6 +97,7 @@ impl Launch {
         path: &Path,
         trace: &Trace,
         launches: &Launches,
+        output: Output,
         progress: &Progress,
         warnings: &mut Vec<String>,
     ) -> anyhow::Result<Vec<Found>> {
@@ -87,35 +106,52 @@ impl Launch {
             all @ [_, ..] if self.all => all.iter().map(|launch| launch.process).collect(),
             _ => chosen_processes(trace, launches, wanted)?,
         };
-        if processes.iter().all(|&process| launches.of(process).is_empty()) {
+        if !processes.iter().any(|&process| launches.has_shown(process)) {
             warnings.push(launches.why_none(trace, wanted.and(processes.first().copied())));
+        } else if wanted.is_none() && !self.all && !launches.is_worth_opening_on(trace) {
+            let label = trace[processes[0]].label();
+            warnings
+                .push(format!("no launch was found, so {label} is only a guess; see --process and --all"));
         }
         processes.sort_by_key(|&process| launches.of(process).first().map(|region| region.span.start));
-        let gaps: SpanSet = trace.gaps().iter().copied().collect();
+        let gaps = trace.gaps();
         let row = |definition, region: Option<Region>, reason, remedy| {
             let has_gap = region.as_ref().is_some_and(|region| gaps.within(region.span).next().is_some());
             Row { definition, region, has_gap, reason, remedy }
         };
-        let explanations = self.explain.then(|| launches.explain(trace, &processes, progress)).transpose()?;
+        // Scripts get the row of every core region, whether or not its file is meant for this trace.
+        let is_printed = |id: DefinitionId| {
+            launches.is_shown(id) || (!output.format.is_for_people() && launches.set[id].is_core)
+        };
+        let explanations =
+            self.explain.then(|| launches.explain_all(trace, &processes, progress)).transpose()?;
         let mut explanations = explanations.into_iter().flatten();
         let found = processes.into_iter().map(|process| {
-            let regions = launches.of(process);
+            let regions = launches.of(process).iter().filter(|region| is_printed(region.definition));
             let rows = if let Some(explanations) = explanations.next() {
                 let explained = |it: Explanation| row(it.definition, it.region, Some(it.reason), it.remedy);
-                explanations.into_iter().map(explained).collect()
+                explanations.into_iter().filter(|it| is_printed(it.definition)).map(explained).collect()
             } else {
                 regions
-                    .iter()
+                    .clone()
                     .map(|region| row(region.definition, Some(region.clone()), None, None))
                     .collect()
             };
-            let window = regions.iter().map(|region| region.span).reduce(Span::hull).unwrap_or_default();
+            let window = regions.map(|region| region.span).reduce(Span::hull).unwrap_or_default();
             Found { file: path.display().to_string(), process: trace[process].clone(), window, rows }
         });
         Ok(found.collect())
     }
 
     fn print(&self, found: &[Found], set: &RegionSet, output: Output) -> io::Result<()> {
+        if self.summary.summary {
+            let instances = found.iter().flat_map(|Found { file, process, rows, .. }| {
+                rows.iter().filter_map(move |row| {
+                    Some(Instance { file, process, region: row.region.as_ref()?, has_gap: row.has_gap })
+                })
+            });
+            return self.summary.print(&instances.collect::<Vec<_>>(), set, output);
+        }
         let all_rows = || found.iter().flat_map(|found| &found.rows);
         if output.format.is_for_people() && all_rows().next().is_none() {
             return Ok(());

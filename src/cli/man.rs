@@ -1,4 +1,4 @@
-//! `tracewalk man`. clap_mangen writes a page a command; this joins them into one.
+//! `tracewalk man`. clap_mangen writes one page per command; this joins them into one.
 
 use std::io::{self, Write};
 

@@ -48,7 +48,8 @@ pub(super) fn report(failure: &anyhow::Error) -> ExitCode {
     if failure.chain().filter_map(|cause| cause.downcast_ref()).any(pipe_closed) {
         return ExitCode::SUCCESS;
     }
-    let exit = failure.downcast_ref::<Exit>();
+    let from_printing = || failure.downcast_ref::<io::Error>()?.get_ref()?.downcast_ref();
+    let exit = failure.downcast_ref::<Exit>().or_else(from_printing);
     if !matches!(exit, Some(Exit::AlreadyReported)) {
         error(failure);
     }
@@ -79,15 +80,26 @@ pub(super) fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
             if !still_running(300) {
                 return;
             }
-            let style = ProgressStyle::with_template("{msg} [{bar:30}] {percent}%");
             let bar = ProgressBar::new(1000);
-            style.into_iter().for_each(|style| bar.set_style(style.progress_chars("=> ")));
             while still_running(80) {
+                let fraction = progress.fraction();
+                let template =
+                    if fraction.is_some() { "{msg} [{bar:30}] {percent}%" } else { "{msg} {elapsed}" };
+                let style = ProgressStyle::with_template(template);
+                style.into_iter().for_each(|style| bar.set_style(style.progress_chars("=> ")));
+                bar.set_position((fraction.unwrap_or(0.0) * 1000.0) as u64);
                 bar.set_message(progress.stage());
-                bar.set_position((progress.fraction().unwrap_or(0.0) * 1000.0) as u64);
             }
             bar.finish_and_clear();
         });
         work(progress)
+    })
+}
+
+/// As `with_progress`, for work that can't tell how far it has come.
+pub(super) fn while_busy<T>(stage: &'static str, work: impl FnOnce() -> T) -> T {
+    with_progress(|progress| {
+        progress.start(stage, 0);
+        work()
     })
 }

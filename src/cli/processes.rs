@@ -1,9 +1,9 @@
 //! `tracewalk processes`.
 
-use super::args::TraceFile;
+use super::args::TraceFiles;
 use super::context::Context;
 use super::output::{Cell, Column};
-use crate::analysis::overview;
+use crate::analysis::contents;
 use crate::trace::OsId;
 
 /// List the processes of a trace; a reused pid has a row for each process
@@ -11,13 +11,13 @@ use crate::trace::OsId;
 #[command(after_help = "Example:\n  tracewalk processes launch.etl --format csv")]
 pub(super) struct Processes {
     #[command(flatten)]
-    trace: TraceFile,
+    trace: TraceFiles,
 }
 
 impl Processes {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
-        context.with_trace(&self.trace.file, |trace| {
-            let mut processes: Vec<_> = overview::processes(trace).collect();
+        context.with_trace(&self.trace.files, |trace| {
+            let mut processes: Vec<_> = contents::processes(trace).collect();
             processes.sort_by_key(|&(_, process)| (process.start, &process.pid));
             let columns = [
                 Column::new("pid", "pid"),

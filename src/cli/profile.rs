@@ -12,7 +12,7 @@ use crate::regions::Mode;
 #[command(after_help = "Example (wpr needs Windows and an elevated prompt):\n  \
     tracewalk profile > launch.wprp\n  \
     wpr -start launch.wprp!Launch -filemode\n  \
-    wpr -stop launch.etl")]
+    wpr -stop launch.etl -skipPdbGen")]
 pub(super) struct Profile {
     #[command(flatten)]
     capture: Capture,
@@ -21,7 +21,7 @@ pub(super) struct Profile {
 /// What to record beside the regions' providers.
 #[derive(clap::Args)]
 pub(super) struct Capture {
-    /// Add context switches, ready threads and CPU samples, for `tracewalk cpu`; the trace grows a lot
+    /// Add context switches, ready threads and CPU samples, each with its stack; the trace grows a lot
     #[arg(long)]
     cpu: bool,
 }
@@ -38,7 +38,7 @@ impl Capture {
         if self.cpu {
             plan.add_cpu();
         }
-        plan.warning().iter().for_each(messages::warn);
+        plan.warnings().for_each(messages::warn);
         Ok(plan)
     }
 }

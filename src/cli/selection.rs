@@ -1,32 +1,61 @@
-//! Turns `--query` and `--process` into a set of events.
+//! Turns `--query`, `--process` and the narrowing options into events or slices.
 
 use std::sync::Arc;
 
 use super::args::Selection;
 use super::context::{Context, chosen_processes};
 use super::messages::{self, Exit};
+use super::narrowing::{ExtentFinder, Narrowing, UNNARROWED};
 use crate::analysis::launches::Launches;
-use crate::analysis::pick;
-use crate::query::{Query, QueryError};
+use crate::analysis::scope::{Scope, ScopeError};
+use crate::query::{self, NamedRegion, Query, QueryError};
 use crate::regions::{Mode, RegionSet};
-use crate::trace::{EventSet, Trace};
+use crate::trace::{EventSet, SliceId, Trace};
 
 /// A selection that has been checked as far as it can be before the trace is read.
 pub(super) struct Selector<'a> {
     selection: &'a Selection,
     query: Query,
     regions: Option<Arc<RegionSet>>,
+    extent: ExtentFinder<'a>,
+}
+
+/// A selection as it applies to one trace.
+pub(super) struct Selected<'a> {
+    trace: &'a Trace,
+    selector: &'a Selector<'a>,
+    pub(super) scope: Scope,
+    /// What `Region` means. Empty unless something needs it.
+    pub(super) regions: Vec<NamedRegion>,
 }
 
 pub(super) fn bad_query(text: &str, error: QueryError) -> Exit {
     Exit::BadQuery { text: text.to_owned(), error }
 }
 
+pub(super) fn scope_error(selection: &Selection, error: ScopeError) -> anyhow::Error {
+    match error {
+        ScopeError::Query(error) => bad_query(selection.text(), error).into(),
+        ScopeError::Cancelled(cancelled) => cancelled.into(),
+    }
+}
+
 impl Selection {
     pub(super) fn check(&self, context: &Context) -> anyhow::Result<Selector<'_>> {
+        self.check_with(context, &UNNARROWED)
+    }
+
+    pub(super) fn check_with<'a>(
+        &'a self,
+        context: &Context,
+        narrowing: &'a Narrowing,
+    ) -> anyhow::Result<Selector<'a>> {
         let query = Query::parse(self.text()).map_err(|error| bad_query(self.text(), error))?;
-        let regions = query.uses_regions().then(|| context.regions(Mode::PerInstance)).transpose()?;
-        Ok(Selector { selection: self, query, regions })
+        let (extent, uses_regions) = (
+            narrowing.check(context, self.process.as_deref(), self.regions_of.as_deref())?,
+            query.uses_regions(),
+        );
+        Selector { selection: self, query, regions: None, extent }.with_regions_if(uses_regions, context)
     }
 
     fn text(&self) -> &str {
@@ -35,25 +64,49 @@ impl Selection {
 }
 
 impl Selector<'_> {
-    pub(super) fn select(&self, trace: &Trace) -> anyhow::Result<EventSet> {
-        let wanted = self.selection.process.as_deref();
-        let processes = wanted.map(|wanted| pick::processes(trace, wanted)).transpose()?;
-        let (events, notes) = messages::with_progress(|progress| -> anyhow::Result<_> {
-            let mut regions = Vec::new();
-            if let Some(set) = &self.regions {
-                let launches = Launches::detect(trace, Arc::clone(set), Mode::PerInstance, progress)?;
-                regions = launches.for_queries(&chosen_processes(
-                    trace,
-                    &launches,
-                    self.selection.regions_of.as_deref().or(wanted),
-                )?);
-            }
-            let filter =
-                self.query.bind(trace, &regions).map_err(|error| bad_query(self.selection.text(), error))?;
-            Ok((filter.collect(progress)?, filter.notes().to_vec()))
-        })?;
-        notes.iter().filter(|_| events.is_empty()).for_each(messages::warn);
-        let Some(processes) = processes else { return Ok(events) };
-        Ok(events.iter().filter(|&event| processes.binary_search(&trace.process_of(event)).is_ok()).collect())
+    pub(super) fn with_regions_if(mut self, needed: bool, context: &Context) -> anyhow::Result<Self> {
+        if needed && self.regions.is_none() {
+            self.regions = Some(context.regions(Mode::PerInstance)?);
+        }
+        Ok(self)
+    }
+
+    /// Warns of what in the query is rarely meant.
+    pub(super) fn apply<'a>(&'a self, trace: &'a Trace) -> anyhow::Result<Selected<'a>> {
+        let Selection { process, regions_of, .. } = self.selection;
+        let (extent, mut regions) = (self.extent.find(trace)?, Vec::new());
+        if let Some(set) = &self.regions {
+            let detect = |progress: &_| Launches::detect(trace, Arc::clone(set), Mode::PerInstance, progress);
+            let (launches, wanted) =
+                (messages::with_progress(detect)?, regions_of.as_ref().or(process.as_ref()));
+            regions = launches.for_queries(&chosen_processes(trace, &launches, wanted.map(String::as_str))?);
+        }
+        query::warnings(self.selection.text(), trace).iter().for_each(messages::warn);
+        Ok(Selected { trace, selector: self, scope: Scope { extent, query: self.query.clone() }, regions })
+    }
+}
+
+impl Selected<'_> {
+    pub(super) fn events(&self) -> anyhow::Result<EventSet> {
+        let found =
+            messages::with_progress(|progress| self.scope.events(self.trace, &self.regions, progress));
+        let found = found.map_err(|error| scope_error(self.selector.selection, error))?;
+        found.notes.iter().for_each(messages::warn);
+        Ok(found.rows)
+    }
+
+    /// In order of start.
+    pub(super) fn slices(&self) -> anyhow::Result<Vec<SliceId>> {
+        let (slices, notes) = self.slices_and_notes()?;
+        notes.iter().for_each(messages::warn);
+        Ok(slices)
+    }
+
+    /// With the reasons why the query matches none, if it does not.
+    pub(super) fn slices_and_notes(&self) -> anyhow::Result<(Vec<SliceId>, Vec<String>)> {
+        let found =
+            messages::with_progress(|progress| self.scope.slices(self.trace, &self.regions, progress));
+        let found = found.map_err(|error| scope_error(self.selector.selection, error))?;
+        Ok((found.rows, found.notes))
     }
 }

@@ -1,6 +1,8 @@
-//! Ends the program cleanly when it is told to: the terminal restored, no half-written file left.
+//! Ends the program cleanly when it is told to, or runs out of memory: the terminal restored, and no
+//! half-written file left.
 
-use std::io;
+use std::io::{self, Write};
+use std::sync::Mutex;
 
 use crate::support::files;
 use crate::tui;
@@ -10,6 +12,21 @@ pub(super) enum Hangup {
     Handle,
     /// A handler would undo `nohup`.
     Leave,
+}
+
+/// Nothing here allocates.
+pub(super) fn exit_out_of_memory(bytes: usize) -> ! {
+    // Other threads are likely to fail too, and wait here.
+    static FIRST: Mutex<()> = Mutex::new(());
+    files::try_discard_unfinished();
+    tui::restore_and(|| {
+        let _first = FIRST.lock();
+        let advice = "free some, raise `ulimit -v`, or open a smaller trace";
+        // With standard error closed there is nobody to tell.
+        let _ = writeln!(io::stderr(), "error: out of memory: {bytes} more bytes were refused; {advice}");
+        std::process::exit(1);
+    });
+    std::process::abort()
 }
 
 #[cfg(unix)]

@@ -6,8 +6,8 @@ use std::io;
 use fastrand::Rng;
 use uuid::Uuid;
 
-use super::etl::{Fields, Logged, Origin, Provider, Writer};
-use super::kernel::{self, Life, Process};
+use super::etl::{EventContext, Fields, Logged, Provider, Writer};
+use super::kernel::{self, LifetimeOpcode, Process};
 use super::modules::{KERNEL, SIGNATURE_CHECKER};
 use super::providers::{
     COMPOSITOR, ERROR, INDEXER, INFO, INFORMATIONAL, START, STOP, SYNC, UPDATER, VERBOSE, WARNING,
@@ -17,14 +17,14 @@ use super::{MICROSECOND, MILLISECOND, START_TICKS};
 
 pub(super) const SHELL_PID: u32 = 3_816;
 pub(super) const ACTIVATION_SERVICE_PID: u32 = 1_148;
-const SCANNER_PID: u32 = 2_960;
+pub(super) const SCANNER_PID: u32 = 2_960;
 pub(super) const SCANNER_TID: u32 = SCANNER_PID + 4;
 const SYSTEM_PID: u32 = 4;
 /// More events than fit at this rate make the recording longer.
 const LEAST_MEAN_GAP: u64 = 4 * MICROSECOND;
 
 /// A process that is older than the recording. Its threads' ids follow its own.
-struct Resident {
+struct BackgroundProcess {
     pid: u32,
     image: &'static str,
     threads: &'static [&'static str],
@@ -40,12 +40,22 @@ struct Work {
     details: fn(Fields, &mut Rng) -> Fields,
 }
 
-const RESIDENTS: &[Resident] = &[
-    Resident { pid: SYSTEM_PID, image: "System", threads: &["Trace logger"], work: None },
-    Resident { pid: ACTIVATION_SERVICE_PID, image: "svchost.exe", threads: &["Service main"], work: None },
-    Resident { pid: SCANNER_PID, image: "MsMpEng.exe", threads: &["Scanner"], work: None },
-    Resident { pid: SHELL_PID, image: "explorer.exe", threads: &["Taskbar", "Desktop"], work: None },
-    Resident {
+const PROCESSES: &[BackgroundProcess] = &[
+    BackgroundProcess { pid: SYSTEM_PID, image: "System", threads: &["Trace logger"], work: None },
+    BackgroundProcess {
+        pid: ACTIVATION_SERVICE_PID,
+        image: "svchost.exe",
+        threads: &["Service main"],
+        work: None,
+    },
+    BackgroundProcess {
+        pid: SCANNER_PID,
+        image: "MsMpEng.exe",
+        threads: &["Scanner", "Scan worker 1", "Scan worker 2", "Scan worker 3"],
+        work: None,
+    },
+    BackgroundProcess { pid: SHELL_PID, image: "explorer.exe", threads: &["Taskbar", "Desktop"], work: None },
+    BackgroundProcess {
         pid: 1_412,
         image: "dwm.exe",
         threads: &["Compositor", "Surface manager"],
@@ -59,7 +69,7 @@ const RESIDENTS: &[Resident] = &[
             },
         }),
     },
-    Resident {
+    BackgroundProcess {
         pid: 4_372,
         image: "SearchIndexer.exe",
         threads: &["Crawler", "Filter 1", "Filter 2"],
@@ -75,7 +85,7 @@ const RESIDENTS: &[Resident] = &[
             },
         }),
     },
-    Resident {
+    BackgroundProcess {
         pid: 4_688,
         image: "CloudSync.exe",
         threads: &["Scheduler", "Upload", "Download"],
@@ -92,7 +102,7 @@ const RESIDENTS: &[Resident] = &[
             },
         }),
     },
-    Resident {
+    BackgroundProcess {
         pid: 2_244,
         image: "svchost.exe",
         threads: &["Update check", "Clean-up"],
@@ -109,7 +119,7 @@ const RESIDENTS: &[Resident] = &[
     },
 ];
 
-impl Resident {
+impl BackgroundProcess {
     fn thread_ids(&self) -> impl Iterator<Item = u32> {
         (self.pid + 4..).step_by(4).take(self.threads.len())
     }
@@ -119,14 +129,14 @@ impl Resident {
 pub(super) fn write_rundown(writer: &mut Writer) -> io::Result<()> {
     let mut records = vec![kernel::sampling_starts()];
     records.extend([KERNEL, SIGNATURE_CHECKER].map(kernel::driver_rundown));
-    for resident @ &Resident { pid, image, threads, .. } in RESIDENTS {
+    for process @ &BackgroundProcess { pid, image, threads, .. } in PROCESSES {
         let parent = if pid == SYSTEM_PID { 0 } else { SYSTEM_PID };
-        records.push(Process { pid, parent, image, package: "" }.record(Life::Rundown));
-        let threads = resident.thread_ids().zip(threads);
-        records.extend(threads.map(|(tid, name)| kernel::thread(Life::Rundown, pid, tid, name)));
+        records.push(Process { pid, parent, image, package: "" }.record(LifetimeOpcode::Rundown));
+        let threads = process.thread_ids().zip(threads);
+        records.extend(threads.map(|(tid, name)| kernel::thread(LifetimeOpcode::Rundown, pid, tid, name)));
     }
     records.iter().zip(1..).try_for_each(|(record, order)| {
-        writer.write(Origin::new(START_TICKS + order * MICROSECOND, SYSTEM_PID, SYSTEM_PID + 4), record)
+        writer.write(EventContext::new(START_TICKS + order * MICROSECOND, SYSTEM_PID, SYSTEM_PID + 4), record)
     })
 }
 
@@ -143,12 +153,12 @@ impl Background {
     pub(super) fn new(seed: u64, events: u64, until: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
         let mut workers = Vec::new();
-        for resident in RESIDENTS {
-            let Some(work) = &resident.work else { continue };
-            workers.extend(resident.thread_ids().map(|tid| {
+        for process in PROCESSES {
+            let Some(work) = &process.work else { continue };
+            workers.extend(process.thread_ids().map(|tid| {
                 let first =
-                    Origin::new(START_TICKS + rng.u64(MILLISECOND..60 * MILLISECOND), resident.pid, tid);
-                let next = Origin { cpu: shared_processor(tid), ..first };
+                    EventContext::new(START_TICKS + rng.u64(MILLISECOND..60 * MILLISECOND), process.pid, tid);
+                let next = EventContext { cpu: shared_processor(tid), ..first };
                 Worker { work, next, open: Vec::new(), activity: Uuid::nil(), events_in_job: 0 }
             }));
         }
@@ -174,7 +184,7 @@ impl Background {
 /// A thread that does jobs, each a tree of tasks, and rests between them.
 struct Worker {
     work: &'static Work,
-    next: Origin,
+    next: EventContext,
     open: Vec<&'static str>,
     activity: Uuid,
     events_in_job: u64,

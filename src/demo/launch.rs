@@ -4,9 +4,9 @@
 use fastrand::Rng;
 
 use super::background::{ACTIVATION_SERVICE_PID, SCANNER_TID, SHELL_PID};
-use super::etl::{Fields, Origin, Payload};
-use super::kernel::{self, Life, Process, Wait};
-use super::modules::{self, COMBASE, ENGINE, EXE, Home, KERNEL, Module, NTDLL, SIGNATURE_CHECKER};
+use super::etl::{EventContext, Fields, Payload};
+use super::kernel::{self, LifetimeOpcode, Process, WaitReason};
+use super::modules::{self, COMBASE, ENGINE, EXE, KERNEL, Module, ModuleLocation, NTDLL, SIGNATURE_CHECKER};
 use super::providers::{
     ANTIMALWARE, APP, CODE_INTEGRITY, COM, CORE_APPLICATION, DESKTOP_APPX, INFORMATIONAL, LIFE_CYCLE_UI,
     SHELL_EXECUTE, WARNING,
@@ -38,7 +38,7 @@ impl App {
         Self {
             name,
             slowdown: if scenario.slow { 3 } else { 1 },
-            // Ids come round again only after 100 million launches.
+            // Ids wrap around only after 100 million launches.
             pid: FIRST_PID + index % 100_000_000 * IDS_PER_LAUNCH,
             is_profiled: index == 0,
             seed: scenario.seed ^ u64::from(index) << 32,
@@ -46,9 +46,10 @@ impl App {
     }
 
     /// Every record of the launch, thread by thread.
-    pub(super) fn launch(&self, click: u64) -> Vec<(Origin, Payload)> {
+    pub(super) fn launch(&self, click: u64) -> Vec<(EventContext, Payload)> {
         let jitter = Jitter::new(Rng::with_seed(self.seed));
-        let mut shell = Thread::pooled("Launcher", Origin::new(click, SHELL_PID, self.pid + 16), jitter);
+        let mut shell =
+            Thread::pooled("Launcher", EventContext::new(click, SHELL_PID, self.pid + 16), jitter);
         let mut service = self.click(&mut shell);
         let mut ui = self.activate(&mut service);
         self.bring_up(&mut ui);
@@ -103,7 +104,7 @@ impl App {
         let image = format!("{}.exe", self.name);
         let process =
             Process { pid: self.pid, parent: ACTIVATION_SERVICE_PID, image: &image, package: &package };
-        service.write(&process.record(Life::Start));
+        service.write(&process.record(LifetimeOpcode::Start));
         service.write(&process.start_event(service.ticks(), &EXE.path(&self.name)));
         let mut ui = self.spawn(service, "UI thread", 0);
 
@@ -126,12 +127,18 @@ impl App {
         for module in [EXE, NTDLL] {
             self.map(ui, module);
         }
-        ui.work(NTDLL, 9_200);
+        ui.work(NTDLL, "Loader::InitializeProcess", 9_200);
         for module in modules::IMPORTS {
             self.load(ui, module);
         }
         ui.preempted(SCANNER_TID, 5_300);
-        ui.span(APP, Fields::of("InitializeEngine").u32("brushes", 48), |ui| ui.work(ENGINE, 34_000));
+        ui.inside(EXE, "Program::Main", |ui| self.create_application(ui));
+    }
+
+    fn create_application(&self, ui: &mut Thread) {
+        ui.span(APP, Fields::of("InitializeEngine").u32("brushes", 48), |ui| {
+            ui.inside(ENGINE, "Engine::Initialize", |ui| ui.work(ENGINE, "Brush::BuildTexture", 34_000));
+        });
         let fallback = Fields::of("PenNotFound").wstr("fallback", "mouse").bool("pressure", false);
         ui.log(APP, WARNING, fallback);
         for (class, module) in [
@@ -140,38 +147,48 @@ impl App {
             ("Microsoft.UI.Xaml.Application", modules::XAML_CORE),
         ] {
             self.activate_class(ui, class, module);
-            ui.work(EXE, 1_400);
+            ui.work(EXE, "App::RegisterServices", 1_400);
         }
         let creation = Fields::of("AppCreation").wstr("appId", &self.id());
-        ui.span(CORE_APPLICATION, creation, |ui| ui.work(EXE, 2_600));
+        ui.span(CORE_APPLICATION, creation, |ui| ui.work(EXE, "App::App", 2_600));
     }
 
     /// Asks COM for a class, which loads the DLL that has it.
     pub(super) fn activate_class(&self, thread: &mut Thread, class: &str, module: Module) {
         thread.span(COM, Fields::of("GetActivationFactory").wstr("classId", class), |thread| {
-            thread.work(COMBASE, 700);
-            thread.wait(Wait::LpcReply, 1_100);
-            self.load(thread, module);
+            thread.inside(COMBASE, "Com::GetFactory", |thread| {
+                thread.work(COMBASE, "Com::FindClass", 700);
+                thread.wait(WaitReason::LpcReply, 1_100);
+                self.load(thread, module);
+            });
         });
     }
 
-    /// A DLL from a package has to be read, verified and scanned first, at a cost by its size.
     pub(super) fn load(&self, thread: &mut Thread, module: Module) {
-        thread.work(KERNEL, 450);
-        if module.home != Home::System {
+        thread.inside(NTDLL, "Loader::LoadDll", |thread| self.load_dll(thread, module));
+    }
+
+    /// A DLL from a package has to be read, verified and scanned first, at a cost by its size.
+    fn load_dll(&self, thread: &mut Thread, module: Module) {
+        thread.work(KERNEL, "Memory::MapImage", 450);
+        if module.location != ModuleLocation::System {
             let path = module.path(&self.name);
             let step = |name| Fields::of(name).wstr("FileName", &path).u64("FileSize", module.size());
-            thread.wait(Wait::PageIn, 800 + module.kilobytes / 2);
+            thread.wait(WaitReason::PageIn, 800 + module.kilobytes / 2);
             thread.span(CODE_INTEGRITY, step("ValidateImageHeader"), |thread| {
-                thread.work(SIGNATURE_CHECKER, (2_200 + 2 * module.kilobytes) * self.slowdown);
+                thread.work(
+                    SIGNATURE_CHECKER,
+                    "Integrity::HashImage",
+                    (2_200 + 2 * module.kilobytes) * self.slowdown,
+                );
             });
             thread.span(ANTIMALWARE, step("ScanFile"), |thread| {
-                thread.wait(Wait::Executive, 900 + module.kilobytes / 2);
+                thread.wait_for_scan(module, &path, 900 + module.kilobytes / 2);
             });
         }
         self.map(thread, module);
-        thread.work(NTDLL, 650);
-        thread.work(module, 150 + module.kilobytes / 4);
+        thread.work(NTDLL, "Loader::ResolveImports", 650);
+        thread.work(module, "DllMain", 150 + module.kilobytes / 4);
     }
 
     fn map(&self, thread: &mut Thread, module: Module) {

@@ -5,11 +5,13 @@
 //! gives them; the rest is made up, and written as TraceLogging so that it describes itself.
 
 mod background;
+mod code;
 pub(crate) mod etl;
 mod kernel;
 mod launch;
 mod modules;
 mod providers;
+mod scanner;
 #[cfg(test)]
 mod tests;
 mod thread;
@@ -20,7 +22,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use self::background::Background;
-use self::etl::{Origin, Payload, Session, Writer};
+use self::etl::{EventContext, Payload, Session, Writer};
 use self::launch::App;
 
 /// What the demo is called wherever a file would have its name.
@@ -75,7 +77,7 @@ impl Scenario {
         let events = self.events.saturating_sub(self.launch_events()).max(FEWEST_BACKGROUND_EVENTS);
         let until = click_time(self.apps.saturating_sub(1)) + AFTER_LAST_CLICK;
         let mut background = Background::new(self.seed, events, until);
-        // A launch is told thread by thread, so its records wait here to be written in time order.
+        // A launch is generated thread by thread, so its records wait here to be written in time order.
         let mut waiting = BTreeMap::new();
         for index in 0..self.apps {
             let records = self.launch(index).into_iter().enumerate();
@@ -90,7 +92,7 @@ impl Scenario {
         background.write_until(u64::MAX, writer)
     }
 
-    fn launch(&self, index: u32) -> Vec<(Origin, Payload)> {
+    fn launch(&self, index: u32) -> Vec<(EventContext, Payload)> {
         App::new(self, index).launch(click_time(index))
     }
 

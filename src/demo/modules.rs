@@ -4,7 +4,7 @@ const VOLUME: &str = r"\Device\HarddiskVolume3";
 const RUNTIME_PACKAGE: &str = "Microsoft.WindowsAppRuntime.1.6_6000.311.13.0_x64__8wekyb3d8bbwe";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Home {
+pub(super) enum ModuleLocation {
     /// Part of Windows: in memory already, with its signature known.
     System,
     /// The Windows App SDK's package.
@@ -16,19 +16,19 @@ pub(super) enum Home {
 #[derive(Clone, Copy)]
 pub(super) struct Module {
     name: &'static str,
-    pub(super) home: Home,
+    pub(super) location: ModuleLocation,
     pub(super) base: u64,
     pub(super) kilobytes: u64,
 }
 
 impl Module {
     /// Each `slot` is 32 MiB of address space.
-    const fn user(name: &'static str, home: Home, slot: u64, kilobytes: u64) -> Self {
-        Self { name, home, base: 0x7ffb_0000_0000 + (slot << 25), kilobytes }
+    const fn user(name: &'static str, location: ModuleLocation, slot: u64, kilobytes: u64) -> Self {
+        Self { name, location, base: 0x7ffb_0000_0000 + (slot << 25), kilobytes }
     }
 
     const fn kernel(name: &'static str, slot: u64, kilobytes: u64) -> Self {
-        Self { name, home: Home::System, base: 0xffff_f802_0000_0000 + (slot << 25), kilobytes }
+        Self { name, location: ModuleLocation::System, base: 0xffff_f802_0000_0000 + (slot << 25), kilobytes }
     }
 
     pub(super) fn size(self) -> u64 {
@@ -38,10 +38,14 @@ impl Module {
     /// The name of a module in an app's own package is what follows the app's name.
     pub(super) fn path(self, app: &str) -> String {
         let name = self.name;
-        match self.home {
-            Home::System => format!(r"{VOLUME}\Windows\System32\{name}"),
-            Home::Runtime => format!(r"{VOLUME}\Program Files\WindowsApps\{RUNTIME_PACKAGE}\{name}"),
-            Home::App => format!(r"{VOLUME}\Program Files\WindowsApps\{}\{app}{name}", package_of(app)),
+        match self.location {
+            ModuleLocation::System => format!(r"{VOLUME}\Windows\System32\{name}"),
+            ModuleLocation::Runtime => {
+                format!(r"{VOLUME}\Program Files\WindowsApps\{RUNTIME_PACKAGE}\{name}")
+            }
+            ModuleLocation::App => {
+                format!(r"{VOLUME}\Program Files\WindowsApps\{}\{app}{name}", package_of(app))
+            }
         }
     }
 }
@@ -53,34 +57,37 @@ pub(super) fn package_of(app: &str) -> String {
 pub(super) const KERNEL: Module = Module::kernel("ntoskrnl.exe", 0, 16_672);
 pub(super) const SIGNATURE_CHECKER: Module = Module::kernel("ci.dll", 1, 1_012);
 
-pub(super) const EXE: Module = Module::user(".exe", Home::App, 0, 2_340);
-pub(super) const ENGINE: Module = Module::user(".Engine.dll", Home::App, 1, 5_816);
-pub(super) const NTDLL: Module = Module::user("ntdll.dll", Home::System, 2, 2_444);
-pub(super) const COMBASE: Module = Module::user("combase.dll", Home::System, 3, 3_552);
-pub(super) const USER32: Module = Module::user("user32.dll", Home::System, 4, 1_804);
-pub(super) const DWRITE: Module = Module::user("DWriteCore.dll", Home::Runtime, 5, 3_068);
-pub(super) const D3D: Module = Module::user("d3d11.dll", Home::System, 6, 2_396);
-pub(super) const DXGI: Module = Module::user("dxgi.dll", Home::System, 7, 1_204);
-pub(super) const CODECS: Module = Module::user("WindowsCodecs.dll", Home::System, 8, 2_252);
-pub(super) const XAML_CORE: Module = Module::user("Microsoft.UI.Xaml.dll", Home::Runtime, 9, 14_920);
-pub(super) const CONTROLS: Module = Module::user("Microsoft.UI.Xaml.Controls.dll", Home::Runtime, 10, 6_488);
-pub(super) const COMPOSITION: Module = Module::user("dcompi.dll", Home::Runtime, 11, 1_976);
-pub(super) const RESOURCES: Module = Module::user("MRM.dll", Home::Runtime, 12, 624);
-pub(super) const INPUT: Module = Module::user("Microsoft.UI.Input.dll", Home::Runtime, 13, 1_352);
-pub(super) const WINDOWING: Module = Module::user("Microsoft.UI.Windowing.dll", Home::Runtime, 14, 708);
-pub(super) const MESSAGING: Module = Module::user("CoreMessagingXP.dll", Home::Runtime, 15, 1_084);
+pub(super) const EXE: Module = Module::user(".exe", ModuleLocation::App, 0, 2_340);
+pub(super) const ENGINE: Module = Module::user(".Engine.dll", ModuleLocation::App, 1, 5_816);
+pub(super) const NTDLL: Module = Module::user("ntdll.dll", ModuleLocation::System, 2, 2_444);
+pub(super) const COMBASE: Module = Module::user("combase.dll", ModuleLocation::System, 3, 3_552);
+pub(super) const USER32: Module = Module::user("user32.dll", ModuleLocation::System, 4, 1_804);
+pub(super) const DWRITE: Module = Module::user("DWriteCore.dll", ModuleLocation::Runtime, 5, 3_068);
+pub(super) const D3D: Module = Module::user("d3d11.dll", ModuleLocation::System, 6, 2_396);
+pub(super) const DXGI: Module = Module::user("dxgi.dll", ModuleLocation::System, 7, 1_204);
+pub(super) const CODECS: Module = Module::user("WindowsCodecs.dll", ModuleLocation::System, 8, 2_252);
+pub(super) const XAML_CORE: Module =
+    Module::user("Microsoft.UI.Xaml.dll", ModuleLocation::Runtime, 9, 14_920);
+pub(super) const CONTROLS: Module =
+    Module::user("Microsoft.UI.Xaml.Controls.dll", ModuleLocation::Runtime, 10, 6_488);
+pub(super) const COMPOSITION: Module = Module::user("dcompi.dll", ModuleLocation::Runtime, 11, 1_976);
+pub(super) const RESOURCES: Module = Module::user("MRM.dll", ModuleLocation::Runtime, 12, 624);
+pub(super) const INPUT: Module = Module::user("Microsoft.UI.Input.dll", ModuleLocation::Runtime, 13, 1_352);
+pub(super) const WINDOWING: Module =
+    Module::user("Microsoft.UI.Windowing.dll", ModuleLocation::Runtime, 14, 708);
+pub(super) const MESSAGING: Module = Module::user("CoreMessagingXP.dll", ModuleLocation::Runtime, 15, 1_084);
 
 /// What the loader brings in before the app's first instruction.
 pub(super) const IMPORTS: [Module; 11] = [
-    Module::user("kernel32.dll", Home::System, 16, 796),
-    Module::user("KernelBase.dll", Home::System, 17, 3_784),
-    Module::user("ucrtbase.dll", Home::System, 18, 1_324),
-    Module::user("rpcrt4.dll", Home::System, 19, 1_112),
+    Module::user("kernel32.dll", ModuleLocation::System, 16, 796),
+    Module::user("KernelBase.dll", ModuleLocation::System, 17, 3_784),
+    Module::user("ucrtbase.dll", ModuleLocation::System, 18, 1_324),
+    Module::user("rpcrt4.dll", ModuleLocation::System, 19, 1_112),
     COMBASE,
     USER32,
-    Module::user("gdi32full.dll", Home::System, 20, 1_172),
-    Module::user("oleaut32.dll", Home::System, 21, 856),
-    Module::user("shcore.dll", Home::System, 22, 932),
-    Module::user("Microsoft.WindowsAppRuntime.dll", Home::Runtime, 23, 1_860),
+    Module::user("gdi32full.dll", ModuleLocation::System, 20, 1_172),
+    Module::user("oleaut32.dll", ModuleLocation::System, 21, 856),
+    Module::user("shcore.dll", ModuleLocation::System, 22, 932),
+    Module::user("Microsoft.WindowsAppRuntime.dll", ModuleLocation::Runtime, 23, 1_860),
     ENGINE,
 ];

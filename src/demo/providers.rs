@@ -22,6 +22,8 @@ pub(super) const ANTIMALWARE: Provider =
     Provider::new("Microsoft-Antimalware-AMFilter", 0xcfeb0608_330e_4410_b00d_56d8da9986e6);
 pub(super) const COM: Provider =
     Provider::new("CombaseTraceLoggingProvider", 0x1aff6089_e863_4d36_bdfd_3581f07440be);
+pub(super) const DOTNET_RUNDOWN: Provider =
+    Provider::new("Microsoft-Windows-DotNETRuntimeRundown", 0xa669021c_c450_4609_a035_5af59af4df18);
 
 pub(super) const APP: Provider = Provider::new("Example.App", 0x6d1c0a52_93b7_4e0f_8a41_c25e7f30b901);
 pub(super) const COMPOSITOR: Provider =

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::*;
+use crate::analysis::critical_path::{CriticalPath, Subject};
 use crate::formats::{LoadOptions, open_bytes};
 use crate::regions::{self, Mode, RegionSet};
 use crate::support::progress::Progress;
-use crate::trace::testing::exercise;
-use crate::trace::{EventId, Nanos, OsId, Role, Scheduling, Span, Trace};
+use crate::trace::testing::{exercise, folded_samples};
+use crate::trace::{EventId, Nanos, OsId, Role, Span, ThreadState, Trace};
 
 const MS: Nanos = 1_000_000;
 const PACKAGED_LAUNCH: [&str; 7] = [
@@ -31,8 +32,10 @@ fn load(scenario: Scenario) -> Trace {
 /// Each process's regions by name, of which none may be found twice.
 fn launches(trace: &Trace) -> BTreeMap<String, BTreeMap<String, Span>> {
     let set = RegionSet::built_in();
-    let found = regions::detect(trace, &set, Mode::PerInstance, &Progress::default()).unwrap();
-    let by_process = found.iter().filter(|launch| !launch.regions.is_empty()).map(|launch| {
+    let found = regions::detect(trace, &set, Mode::PerInstance, &Progress::default()).unwrap().launches;
+    let has_launch =
+        |launch: &&regions::Launch| launch.regions.iter().any(|it| !set[it.definition].is_routine);
+    let by_process = found.iter().filter(has_launch).map(|launch| {
         let named = launch.regions.iter().map(|region| (set[region.definition].name.clone(), region.span));
         let regions: BTreeMap<_, _> = named.collect();
         assert_eq!(regions.len(), launch.regions.len());
@@ -84,18 +87,21 @@ fn every_event_has_a_schema_and_every_start_a_stop() {
 #[test]
 fn the_apps_threads_log_only_while_the_scheduler_has_them_running() {
     let trace = load(Scenario::default());
-    let (mut decoder, mut running, mut seen) = (trace.decoder(), Vec::new(), BTreeSet::new());
+    let mut seen = BTreeSet::new();
     for event in (0..trace.len()).map(EventId::new) {
         let (role, thread) = (trace[trace.kind_of(event)].role, &trace[trace.thread_of(event)]);
-        if role == Role::Scheduling {
-            if let Some(Scheduling::Switch { from, to, .. }) = decoder.scheduling(event) {
-                running.retain(|tid| *tid != from);
-                running.push(to);
-            }
-        } else if [Role::Begin, Role::End, Role::Sample].contains(&role)
+        if [Role::Begin, Role::End, Role::Sample].contains(&role)
             && trace[thread.process].pid == OsId::number(5_204)
         {
-            assert!(running.contains(&thread.tid), "{} at {}", thread.label(), trace.time(event));
+            let mut runs = trace
+                .schedule()
+                .runs(trace.thread_of(event), Span::new(trace.time(event) - 1, trace.time(event) + 1));
+            assert!(
+                runs.any(|run| matches!(run.state, ThreadState::Running(_))),
+                "{} at {}",
+                thread.label(),
+                trace.time(event)
+            );
             seen.insert(thread.name.as_deref().unwrap());
         }
     }
@@ -105,10 +111,33 @@ fn the_apps_threads_log_only_while_the_scheduler_has_them_running() {
 #[test]
 fn every_sample_lies_in_a_loaded_module() {
     let trace = load(Scenario::default());
-    let mut decoder = trace.decoder();
-    let modules: BTreeSet<_> =
-        events_with(&trace, Role::Sample).map(|sample| decoder.sampled_module(sample).unwrap()).collect();
+    let stacks = trace.stacks();
+    let innermost = |sample| stacks[stacks.of_event(sample).unwrap()].frame;
+    let modules: BTreeSet<&str> = events_with(&trace, Role::Sample)
+        .map(|it| &*stacks[stacks[innermost(it)].module.unwrap()].name)
+        .collect();
     assert!(modules.contains("Microsoft.UI.Xaml.dll") && modules.contains("ci.dll"), "{modules:?}");
+}
+
+#[test]
+fn every_frame_has_a_name_and_parsing_has_its_callers() {
+    let trace = load(Scenario::default());
+    assert_eq!(trace.frame_names().functions().iter().find(|function| !function.is_named), None);
+    let parsing = "ThreadStart;Program::Main;Application::Start;Application::RaiseLaunched;\
+                   Application::LoadComponent;Parser::Parse;Parser::CreateElement";
+    assert!(folded_samples(&trace).iter().any(|sample| sample.ends_with(parsing)));
+}
+
+#[test]
+fn the_launch_waits_for_the_scanner_and_that_for_the_disk() {
+    let trace = load(Scenario::default());
+    let (ui, _) = trace.catalog().threads().find(|(_, it)| it.name.as_deref() == Some("UI thread")).unwrap();
+    let path =
+        CriticalPath::new(&trace, Subject::of_window(&trace, ui, sketchpad(&trace)["Native Bring-up"]));
+    let of_others = path.shares.iter().find(|share| share.thread != ui).unwrap();
+    assert_eq!(trace[trace[of_others.thread].process].name.as_deref(), Some("MsMpEng.exe"));
+    let reason = of_others.state.reason(&trace).unwrap();
+    assert!(reason.starts_with("disk read of ") && reason.ends_with("Microsoft.UI.Xaml.dll"), "{reason}");
 }
 
 #[test]

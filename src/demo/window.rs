@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::MICROSECOND;
 use super::background::SCANNER_TID;
 use super::etl::Fields;
-use super::kernel::Wait;
+use super::kernel::WaitReason;
 use super::launch::App;
 use super::modules::{
     CODECS, COMPOSITION, CONTROLS, D3D, DWRITE, DXGI, ENGINE, EXE, INPUT, USER32, WINDOWING, XAML_CORE,
@@ -28,36 +28,43 @@ const ELEMENTS_PER_CONTROL: u64 = 6;
 
 /// Takes the UI thread running and the other two asleep, and leaves all three asleep.
 pub(super) fn open(app: &App, mut ui: Thread, mut render: Thread, mut worker: Thread) -> [Thread; 3] {
-    initialize(app, &mut ui);
-    ui.wake(&mut render);
-    create_device(app, &mut render);
-    load_pages(app, &mut ui, &mut worker);
-    ui.wake(&mut worker);
-    decode_thumbnails(app, &mut worker);
+    ui.inside(EXE, "Program::Main", |ui| {
+        ui.inside(XAML_CORE, "Application::Start", |ui| start(app, ui, &mut render, &mut worker));
+    });
+    ui.name_functions([&render, &worker]);
+    ui.sleep(WaitReason::UserRequest);
+    [ui, render, worker]
+}
+
+fn start(app: &App, ui: &mut Thread, render: &mut Thread, worker: &mut Thread) {
+    initialize(app, ui);
+    ui.wake(render);
+    create_device(app, render);
+    load_pages(app, ui, worker);
+    ui.wake(worker);
+    worker.inside(EXE, "Gallery::Load", |worker| decode_thumbnails(app, worker));
     for frame in 1..=FRAMES {
         let started = ui.ticks();
-        draw_frame(&mut ui, &mut render, frame);
+        draw_frame(ui, render, frame);
         if frame == GALLERY_FRAME {
             let ready = Fields::of("AppLaunch_ReadyToInteract").wstr("appId", &app.id());
             ui.log(LIFE_CYCLE, INFORMATIONAL, ready);
         }
         let taken = (ui.ticks() - started) / MICROSECOND;
-        ui.wait(Wait::UserRequest, FRAME_MICROS.saturating_sub(taken));
+        ui.wait(WaitReason::WindowMessage, FRAME_MICROS.saturating_sub(taken));
     }
-    ui.sleep(Wait::UserRequest);
-    [ui, render, worker]
 }
 
 fn initialize(app: &App, ui: &mut Thread) {
     xaml::INITIALIZE_CORE.run(ui, |ui| {
         xaml::CORE_SERVICES_CREATE.run(ui, |ui| {
-            ui.work(XAML_CORE, 12_500);
+            ui.work(XAML_CORE, "Core::RegisterTypes", 12_500);
             app.load(ui, DWRITE);
         });
-        xaml::INITIALIZE_METADATA_STORE.run(ui, |ui| ui.work(XAML_CORE, 3_100));
+        xaml::INITIALIZE_METADATA_STORE.run(ui, |ui| ui.run(3_100));
     });
     xaml::APPLICATION_STARTED.mark(ui, &[]);
-    ui.work(EXE, 1_800);
+    ui.work(EXE, "App::OnStarted", 1_800);
 }
 
 fn create_device(app: &App, render: &mut Thread) {
@@ -65,10 +72,10 @@ fn create_device(app: &App, render: &mut Thread) {
         for module in [DXGI, D3D, COMPOSITION] {
             app.load(render, module);
         }
-        render.work(D3D, 14_000);
-        render.wait(Wait::Executive, 8_500);
+        render.work(D3D, "Device::CompileShaders", 14_000);
+        render.wait(WaitReason::Executive, 8_500);
     });
-    render.sleep(Wait::UserRequest);
+    render.sleep(WaitReason::UserRequest);
 }
 
 fn load_pages(app: &App, ui: &mut Thread, worker: &mut Thread) {
@@ -79,22 +86,22 @@ fn load_pages(app: &App, ui: &mut Thread, worker: &mut Thread) {
     xaml::EVENT_CALLBACK.run_with(ui, [&text("OnLaunched"), &[]], |ui| {
         // The UI thread has nothing to do until the worker has the settings.
         ui.wake(worker);
-        ui.sleep(Wait::UserRequest);
+        ui.sleep(WaitReason::UserRequest);
         read_settings(worker);
         worker.wake(ui);
-        worker.sleep(Wait::Queue);
+        worker.sleep(WaitReason::Queue);
         xaml::CREATE_WINDOW.run(ui, |ui| {
             app.load(ui, WINDOWING);
             app.load(ui, INPUT);
-            ui.work(USER32, 2_400);
+            ui.work(USER32, "Window::Register", 2_400);
         });
         load_page(ui, "MainWindow.xaml", 40..100, 19_000, |ui| {
             load_page(ui, "Controls/Toolbar.xaml", 100..136, 9_400, |_| ());
         });
         ui.preempted(SCANNER_TID, 3_200);
         load_page(ui, "Views/GalleryPage.xaml", 136..220, 46_000 * app.slowdown, |_| ());
-        xaml::PUT_ROOT_VISUAL.run(ui, |ui| ui.work(XAML_CORE, 1_300));
-        xaml::SHOW_WINDOW.run(ui, |ui| ui.wait(Wait::LpcReply, 3_600));
+        xaml::PUT_ROOT_VISUAL.run(ui, |ui| ui.run(1_300));
+        xaml::SHOW_WINDOW.run(ui, |ui| ui.wait(WaitReason::LpcReply, 3_600));
     });
 }
 
@@ -106,9 +113,9 @@ fn load_page(
     inner: impl FnOnce(&mut Thread),
 ) {
     xaml::LOAD_COMPONENT.run_with(ui, [&text(&uri(file)), &[]], |ui| {
-        ui.wait(Wait::PageIn, 600);
+        ui.wait(WaitReason::PageIn, 600);
         parse(ui, file, elements, micros, inner);
-        ui.work(EXE, 500);
+        ui.work(EXE, "Page::ConnectBindings", 500);
     });
 }
 
@@ -117,7 +124,7 @@ fn parse(ui: &mut Thread, file: &str, elements: Range<u64>, micros: u64, inner: 
     let (uri, each) = (text(&uri(file)), micros / (elements.end - elements.start));
     xaml::PARSE_XAML.run_with(ui, [&uri, &uri], |ui| {
         for number in elements {
-            ui.work(XAML_CORE, each);
+            ui.work(XAML_CORE, "Parser::CreateElement", each);
             xaml::ELEMENT_CREATED.mark(ui, &element(number, &[]));
         }
         inner(ui);
@@ -130,8 +137,8 @@ fn uri(file: &str) -> String {
 
 fn read_settings(worker: &mut Thread) {
     worker.span(APP, Fields::of("ReadSettings").wstr("file", "settings.json"), |worker| {
-        worker.wait(Wait::Executive, 6_400);
-        worker.work(EXE, 2_900);
+        worker.wait(WaitReason::Executive, 6_400);
+        worker.work(EXE, "Settings::ParseJson", 2_900);
         let missing = Fields::of("SettingMissing").wstr("key", "canvas.gridSize").u32("default", 16);
         worker.log(APP, WARNING, missing);
     });
@@ -143,19 +150,19 @@ fn decode_thumbnails(app: &App, worker: &mut Thread) {
         app.load(worker, CODECS);
         for number in 1..=THUMBNAILS {
             let uri = format!("ms-appdata:///local/Thumbnails/{number:02}.png");
-            worker.wait(Wait::Executive, 2_300);
+            worker.wait(WaitReason::Executive, 2_300);
             xaml::IMAGE_DECODE.run_with(worker, [&text(&uri), &text(&uri)], |worker| {
                 if number == DAMAGED_THUMBNAIL {
                     let failed = Fields::of("ThumbnailFailed").wstr("uri", &uri);
                     worker.log(APP, ERROR, failed.hresult("result", BAD_IMAGE_HEADER));
                 } else {
-                    worker.work(CODECS, 3_200 + number % 5 * 900);
+                    worker.work(CODECS, "Png::Inflate", 3_200 + number % 5 * 900);
                 }
             });
-            worker.work(ENGINE, 1_100);
+            worker.work(ENGINE, "Thumbnail::Scale", 1_100);
         }
     });
-    worker.sleep(Wait::Queue);
+    worker.sleep(WaitReason::Queue);
 }
 
 fn draw_frame(ui: &mut Thread, render: &mut Thread, frame: u64) {
@@ -168,21 +175,21 @@ fn draw_frame(ui: &mut Thread, render: &mut Thread, frame: u64) {
     let changed = controls.end - controls.start;
     xaml::TICK.mark(ui, &0u32.to_le_bytes());
     xaml::FRAME.run(ui, |ui| {
-        ui.work(XAML_CORE, 400);
+        ui.run(400);
         if changed > 0 {
             lay_out(ui, controls);
         }
-        xaml::RENDER_WALK.run(ui, |ui| ui.work(XAML_CORE, 900 + frame % 4 * 350 + changed * 200));
+        xaml::RENDER_WALK.run(ui, |ui| ui.run(900 + frame % 4 * 350 + changed * 200));
         xaml::SUBMIT_FRAME.run(ui, |ui| {
-            ui.work(COMPOSITION, 550);
+            ui.work(COMPOSITION, "Visuals::Commit", 550);
             ui.wake(render);
         });
     });
     xaml::RENDER_THREAD_FRAME.run(render, |render| {
-        render.work(COMPOSITION, 1_300 + changed * 90);
-        xaml::PRESENT.run(render, |render| render.work(DXGI, 600));
+        render.work(COMPOSITION, "Visuals::Draw", 1_300 + changed * 90);
+        xaml::PRESENT.run(render, |render| render.work(DXGI, "SwapChain::Present", 600));
     });
-    render.sleep(Wait::UserRequest);
+    render.sleep(WaitReason::UserRequest);
 }
 
 fn lay_out(ui: &mut Thread, controls: Range<u64>) {
@@ -201,12 +208,15 @@ fn measure(ui: &mut Thread, control: u64) {
     xaml::MEASURE_ELEMENT.run_with(ui, [&available, &desired], |ui| {
         let is_first_of_its_class = control < CONTROL_CLASSES.len() as u64;
         if is_first_of_its_class {
-            xaml::GET_BUILT_IN_STYLE.run_with(ui, [&[], &class], |ui| ui.work(XAML_CORE, 1_100));
+            xaml::GET_BUILT_IN_STYLE.run_with(ui, [&[], &class], |ui| ui.run(1_100));
         }
         let template = element(root, &[]).bytes(&class);
-        xaml::APPLY_TEMPLATE.run_with(ui, [&template, &[]], |ui| ui.work(CONTROLS, 650 + control % 7 * 110));
+        xaml::APPLY_TEMPLATE.run_with(ui, [&template, &[]], |ui| {
+            ui.work(CONTROLS, "Control::OnApplyTemplate", 650 + control % 7 * 110)
+        });
         for [available, desired] in parts.map(sizes) {
-            xaml::MEASURE_ELEMENT.run_with(ui, [&available, &desired], |ui| ui.work(DWRITE, 60));
+            xaml::MEASURE_ELEMENT
+                .run_with(ui, [&available, &desired], |ui| ui.work(DWRITE, "Text::ShapeGlyphs", 60));
         }
     });
 }
@@ -219,7 +229,7 @@ fn arrange(ui: &mut Thread, control: u64) {
     };
     xaml::ARRANGE_ELEMENT.run_with(ui, [&place(root), &place(root)], |ui| {
         for part in parts.map(place) {
-            xaml::ARRANGE_ELEMENT.run_with(ui, [&part, &part], |ui| ui.work(XAML_CORE, 25));
+            xaml::ARRANGE_ELEMENT.run_with(ui, [&part, &part], |ui| ui.run(25));
         }
     });
 }

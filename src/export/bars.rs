@@ -63,14 +63,19 @@ impl Scale {
         self.window.duration() / self.columns.max(1) as Nanos
     }
 
-    /// A character a column, by how much of it `covered` fills. Nothing is too short to show.
-    pub(crate) fn bar(self, covered: &SpanSet, charset: Charset) -> Vec<char> {
+    /// Where each column starts and ends.
+    pub(crate) fn column_times(self) -> Vec<[Nanos; 2]> {
         let part = |column: usize| match (self.time_at(column), self.time_at(column + 1)) {
             // Where a nanosecond is wider than a column, the column shows the one that it lies in.
             (start, end) if start == end => [start - 1, end],
             (start, end) => [start, end],
         };
-        let parts: Vec<[Nanos; 2]> = (0..self.columns).map(part).collect();
+        (0..self.columns).map(part).collect()
+    }
+
+    /// One character per column, by how much of it `covered` fills. Nothing is too short to show.
+    pub(crate) fn bar(self, covered: &SpanSet, charset: Charset) -> Vec<char> {
+        let parts = self.column_times();
         let edges = covered.at_each(parts.as_flattened());
         let draw = |column: usize| {
             let ([start, end], is_last) = (parts[column], column + 1 == self.columns);

@@ -1,4 +1,4 @@
-//! Chrome's Trace Event JSON, one event a line.
+//! Chrome's Trace Event JSON, one event per line.
 
 use std::io::{self, Write};
 
@@ -6,10 +6,11 @@ use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 use serde_json::json;
 
-use super::excerpt::{BOUND_CATEGORY, Excerpt, REGION_CATEGORY, REGION_TRACK, own_end};
+use super::excerpt::{BOUND_CATEGORY, Excerpt, REGION_CATEGORY, REGION_TRACK};
 use super::payloads::Payloads;
 use super::sequence::{self, Lane, Purpose, Step};
-use super::stand_ins::StandIns;
+use super::stacks;
+use super::synthetic_ids::SyntheticIds;
 use crate::support::progress::Progress;
 use crate::trace::{EventId, Fields, Nanos, OsId, ProcessId, SliceId, ThreadId, Trace};
 
@@ -18,11 +19,11 @@ pub(crate) fn write(
     out: &mut (dyn Write + Send),
     progress: &Progress,
 ) -> io::Result<()> {
-    let mut stand_ins = StandIns::new(excerpt.trace);
+    let mut synthetic_ids = SyntheticIds::new(excerpt.trace);
     let mut encoder = Encoder { trace: excerpt.trace, pids: Vec::new() };
     let mut head = Vec::new();
-    encoder.name_processes(excerpt, &mut stand_ins, &mut head);
-    encoder.regions(excerpt, &mut stand_ins, &mut head);
+    encoder.name_processes(excerpt, &mut synthetic_ids, &mut head);
+    encoder.regions(excerpt, &mut synthetic_ids, &mut head);
     for (name, time) in excerpt.bounds() {
         Entry::new(&mut head, "i", name).key("cat", BOUND_CATEGORY).micros("ts", time).key("s", "g");
     }
@@ -32,21 +33,23 @@ pub(crate) fn write(
     let mut drain = |buffer: &mut Vec<u8>| out.write_all(buffer).map(|()| buffer.clear());
     sequence::encode(excerpt, progress, |step, payloads, out| encoder.step(step, payloads, out), &mut drain)?;
     let mut buffer = Vec::new();
-    for (id, arrow) in excerpt.arrows().enumerate() {
-        encoder.arrow(id, arrow, &mut buffer);
+    for (id, flow) in excerpt.flows().enumerate() {
+        encoder.flow(id, flow, &mut buffer);
         drain(&mut buffer)?;
     }
-    out.write_all(b"\n]}\n")
+    out.write_all(b"\n]")?;
+    stacks::write_json(excerpt, &encoder.pids, out)?;
+    out.write_all(b"}\n")
 }
 
 struct Encoder<'a> {
     trace: &'a Trace,
-    /// By process. The format has one process a pid, so later ones with the same pid get a stand-in.
+    /// By process. The format has one process per pid, so later ones with the same pid get a synthetic one.
     pids: Vec<OsId>,
 }
 
 impl Encoder<'_> {
-    fn name_processes(&mut self, excerpt: &Excerpt<'_>, stand_ins: &mut StandIns, out: &mut Vec<u8>) {
+    fn name_processes(&mut self, excerpt: &Excerpt<'_>, synthetic_ids: &mut SyntheticIds, out: &mut Vec<u8>) {
         let trace = self.trace;
         self.pids = trace.catalog().processes().map(|(_, process)| process.pid.clone()).collect();
         let mut seen = HashSet::default();
@@ -54,7 +57,7 @@ impl Encoder<'_> {
             let process = &trace[id];
             let mut labels: Vec<String> = process.tag.iter().cloned().collect();
             if !seen.insert(&process.pid) {
-                self.pids[id.index()] = OsId::number(stand_ins.take());
+                self.pids[id.index()] = OsId::number(synthetic_ids.take());
                 labels.push(format!("pid {}", process.pid));
             }
             let mut say = |name, args| _ = self.on_process(out, "M", name, id).key("args", &args);
@@ -82,13 +85,13 @@ impl Encoder<'_> {
         }
     }
 
-    /// Each row of regions is a made-up thread, which is the only track with a name that the format has.
-    fn regions(&self, excerpt: &Excerpt<'_>, stand_ins: &mut StandIns, out: &mut Vec<u8>) {
+    /// Each row of regions is a synthetic thread, which is the only track with a name that the format has.
+    fn regions(&self, excerpt: &Excerpt<'_>, synthetic_ids: &mut SyntheticIds, out: &mut Vec<u8>) {
         let mut tids = HashMap::default();
         for placed in &excerpt.regions {
             let tid = tids.entry((placed.process, placed.row)).or_insert_with(|| {
                 let (tid, rank) =
-                    (OsId::number(stand_ins.take()), i64::from(i32::MIN) + i64::from(placed.row));
+                    (OsId::number(synthetic_ids.take()), i64::from(i32::MIN) + i64::from(placed.row));
                 self.name_thread(placed.process, &tid, Some(REGION_TRACK), rank, out);
                 tid
             });
@@ -119,7 +122,7 @@ impl Encoder<'_> {
                         if trace[trace.process_of(event)].pid == OsId::Unknown { "g" } else { "p" },
                     );
                 }
-                entry.args(payloads.of_event(event));
+                entry.stack(trace, event).args(payloads.of_event(event));
             }
             Step::Sample { event, counter, value } => {
                 let counter = &trace.timeline().counters()[counter];
@@ -136,47 +139,49 @@ impl Encoder<'_> {
         let slice = &self.trace.timeline()[id];
         let form = self.form(id, lane);
         let phase = match form {
-            Form::Pair => "B",
-            Form::Complete => "X",
-            Form::Async(_) => "b",
+            SliceEncoding::Pair => "B",
+            SliceEncoding::Complete => "X",
+            SliceEncoding::Async(_) => "b",
         };
         let mut entry = self.of_slice(out, phase, id, slice.begin, &form);
-        entry.micros("ts", slice.span.start);
+        entry.micros("ts", slice.span.start).stack(self.trace, slice.begin);
         match (form, slice.duration()) {
-            (Form::Complete, Some(duration)) => entry.micros("dur", duration).args(payloads.of_slice(slice)),
+            (SliceEncoding::Complete, Some(duration)) => {
+                entry.micros("dur", duration).args(payloads.of_slice(slice))
+            }
             _ => entry.args(payloads.of_event(slice.begin)),
         };
     }
 
     fn end(&self, id: SliceId, lane: Lane, payloads: &mut Payloads<'_>, out: &mut Vec<u8>) {
         let slice = &self.trace.timeline()[id];
-        let (form, end) = (self.form(id, lane), own_end(slice));
+        let (form, end) = (self.form(id, lane), slice.own_end());
         let (phase, written_by) = match form {
-            Form::Pair => ("E", slice.begin),
-            Form::Complete => return,
-            Form::Async(_) => ("e", end.unwrap_or(slice.begin)),
+            SliceEncoding::Pair => ("E", slice.begin),
+            SliceEncoding::Complete => return,
+            SliceEncoding::Async(_) => ("e", slice.last_event()),
         };
         let mut entry = self.of_slice(out, phase, id, written_by, &form);
         entry.micros("ts", slice.span.end);
         if let Some(end) = end {
-            entry.args(payloads.of_event(end));
+            entry.stack(self.trace, end).args(payloads.of_event(end));
         }
     }
 
-    fn form(&self, id: SliceId, lane: Lane) -> Form {
+    fn form(&self, id: SliceId, lane: Lane) -> SliceEncoding {
         let (trace, slice) = (self.trace, &self.trace.timeline()[id]);
         let ends_elsewhere =
             slice.end.is_some_and(|end| trace.process_of(end) != trace.process_of(slice.begin));
         let scoped = if ends_elsewhere { AsyncId::Global } else { AsyncId::Local };
         match lane.purpose {
-            Purpose::Thread if slice.end != Some(slice.begin) => Form::Pair,
-            Purpose::Thread | Purpose::Crossing => Form::Complete,
-            Purpose::NeverClosed => Form::Async(scoped(format!("never closed {}", id.index()))),
-            Purpose::Track(_) => Form::Async(scoped(format!("{:#x}", slice.nest.index()))),
+            Purpose::Thread if slice.end != Some(slice.begin) => SliceEncoding::Pair,
+            Purpose::Thread | Purpose::Crossing => SliceEncoding::Complete,
+            Purpose::NeverClosed => SliceEncoding::Async(scoped(format!("never closed {}", id.index()))),
+            Purpose::Track(_) => SliceEncoding::Async(scoped(format!("{:#x}", slice.nest.index()))),
         }
     }
 
-    fn arrow(&self, id: usize, [from, to]: [EventId; 2], out: &mut Vec<u8>) {
+    fn flow(&self, id: usize, [from, to]: [EventId; 2], out: &mut Vec<u8>) {
         let trace = self.trace;
         let kind = &trace[trace.kind_of(from)];
         for (phase, event) in [("s", from), ("f", to)] {
@@ -194,13 +199,13 @@ impl Encoder<'_> {
         phase: &str,
         id: SliceId,
         by: EventId,
-        form: &Form,
+        form: &SliceEncoding,
     ) -> Entry<'o> {
         let timeline = self.trace.timeline();
         let name = &timeline[timeline[id].name];
         let mut entry = self.on_thread(out, phase, &name.text, self.trace.thread_of(by));
         entry.key("cat", &self.trace[name.provider].name);
-        if let Form::Async(id) = form {
+        if let SliceEncoding::Async(id) = form {
             entry.key("id2", id);
         }
         entry
@@ -221,7 +226,7 @@ impl Encoder<'_> {
 }
 
 /// How a slice is written.
-enum Form {
+enum SliceEncoding {
     /// `B` and `E`.
     Pair,
     /// `X`, which may cross other slices of its thread.
@@ -255,6 +260,13 @@ impl<'a> Entry<'a> {
 
     fn id(&mut self, key: &str, id: &OsId) -> &mut Self {
         if *id == OsId::Unknown { self } else { self.key(key, id) }
+    }
+
+    fn stack(&mut self, trace: &Trace, event: EventId) -> &mut Self {
+        match trace.stacks().of_event(event) {
+            Some(stack) => self.key("sf", &stacks::id(stack)),
+            None => self,
+        }
     }
 
     fn args(&mut self, fields: &Fields) -> &mut Self {

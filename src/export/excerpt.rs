@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::rows::Rows;
+use crate::analysis::extent::Extent;
 use crate::analysis::launches::Launches;
-use crate::analysis::summary;
 use crate::regions::{Definition, Region, RegionKind};
 use crate::trace::{
-    Counter, EventId, EventSet, FlowEnd, Nanos, ProcessId, Slice, SliceId, ThreadId, Trace, TrackId,
+    Counter, EventId, EventSet, FlowEnd, Nanos, ProcessId, Sample, Slice, SliceId, Span, ThreadId, Trace,
+    TrackId,
 };
 
 /// The category of the regions in a Chrome or Perfetto export, which tells them from the trace's slices.
@@ -21,10 +22,14 @@ pub(crate) struct Excerpt<'a> {
     pub(super) trace: &'a Trace,
     /// The events that were asked for.
     pub(super) chosen: EventSet,
-    /// Those, and the other event of each slice that has one among them.
+    /// In order of start.
+    chosen_slices: Vec<SliceId>,
+    /// Both events of each of those slices, and the chosen events that belong to no slice.
     pub(super) events: EventSet,
     /// By process, then by start.
     pub(super) regions: Vec<PlacedRegion<'a>>,
+    /// The CPU samples that are not events.
+    pub(super) other_samples: Vec<Sample>,
 }
 
 pub(super) struct PlacedRegion<'a> {
@@ -47,13 +52,39 @@ impl PlacedRegion<'_> {
 }
 
 impl<'a> Excerpt<'a> {
+    /// With each slice that has one of the events.
+    #[cfg(test)]
     pub(crate) fn new(trace: &'a Trace, chosen: EventSet) -> Self {
-        let mut excerpt = Self { trace, events: chosen.clone(), chosen, regions: Vec::new() };
-        if excerpt.chosen.len() < trace.len() {
+        let all = (0..trace.timeline().slices().len()).map(SliceId::new);
+        let slices =
+            all.filter(|&id| crate::analysis::summary::matches(&trace.timeline()[id], &chosen)).collect();
+        Self::with_slices(trace, chosen, slices)
+    }
+
+    pub(crate) fn with_slices(trace: &'a Trace, chosen: EventSet, chosen_slices: Vec<SliceId>) -> Self {
+        let mut excerpt = Self {
+            trace,
+            events: chosen.clone(),
+            chosen,
+            chosen_slices,
+            regions: Vec::new(),
+            other_samples: Vec::new(),
+        };
+        if excerpt.chosen.len() < trace.len() || excerpt.chosen_slices.len() < trace.timeline().slices().len()
+        {
+            let paired: EventSet = trace.timeline().slices().iter().flat_map(events_of).collect();
             let of_slices = excerpt.slices().flat_map(|(_, slice)| events_of(slice));
-            excerpt.events = excerpt.chosen.iter().chain(of_slices).collect();
+            excerpt.events =
+                excerpt.chosen.iter().filter(|&it| !paired.contains(it)).chain(of_slices).collect();
         }
         excerpt
+    }
+
+    /// No query can match these, so they go by process, thread and time alone.
+    pub(crate) fn add_other_samples(&mut self, extent: &Extent) {
+        let all = self.trace.stacks().other_samples(Span::new(0, Nanos::MAX)).iter();
+        self.other_samples
+            .extend(all.filter(|it| it.event.is_none() && extent.has(self.trace, it.thread, it.time)));
     }
 
     pub(crate) fn add_regions(&mut self, launches: &'a Launches, process: ProcessId) {
@@ -70,9 +101,8 @@ impl<'a> Excerpt<'a> {
 
     /// In order of start, outer ones first.
     pub(super) fn slices(&self) -> impl Iterator<Item = (SliceId, &'a Slice)> + Clone + Send {
-        let all = self.trace.timeline().slices().iter().enumerate();
-        all.filter(|(_, slice)| summary::matches(slice, &self.chosen))
-            .map(|(at, slice)| (SliceId::new(at), slice))
+        let timeline = self.trace.timeline();
+        self.chosen_slices.iter().map(move |&id| (id, &timeline[id]))
     }
 
     /// The events that are part of no slice and no counter.
@@ -90,7 +120,7 @@ impl<'a> Excerpt<'a> {
         placed.binary_search_by_key(&event, |&(event, _)| event).ok().map(|at| placed[at].1)
     }
 
-    /// Instants that must be added so that narrowing moves no time: readers count from the first
+    /// Instants that must be added so that filtering shifts no timestamp: readers count from the first
     /// event, and draw a slice that was never closed up to the last.
     pub(super) fn bounds(&self) -> impl Iterator<Item = (&'static str, Nanos)> {
         let time_of = |rank| self.events.nth(rank).map(|event| self.trace.time(event));
@@ -104,7 +134,12 @@ impl<'a> Excerpt<'a> {
     /// The processes that have anything here, each with its threads that do.
     pub(super) fn processes(&self) -> impl Iterator<Item = (ProcessId, Vec<ThreadId>)> {
         let mut is_used = vec![false; self.trace.catalog().threads().len()];
-        self.events.iter().for_each(|event| is_used[self.trace.thread_of(event).index()] = true);
+        for event in self.events.iter() {
+            is_used[self.trace.thread_of(event).index()] = true;
+        }
+        for sample in &self.other_samples {
+            is_used[sample.thread.index()] = true;
+        }
         let mut threads: BTreeMap<ProcessId, Vec<ThreadId>> = BTreeMap::new();
         for (id, thread) in self.trace.catalog().threads().filter(|(id, _)| is_used[id.index()]) {
             threads.entry(thread.process).or_default().push(id);
@@ -126,10 +161,10 @@ impl<'a> Excerpt<'a> {
         counter.samples.iter().copied().filter(|&(event, _)| self.events.contains(event))
     }
 
-    /// The arrows that have both ends here, as the events that they leave and reach.
-    pub(super) fn arrows(&self) -> impl Iterator<Item = [EventId; 2]> {
+    /// The flows that have both ends here, as the events that they leave and reach.
+    pub(super) fn flows(&self) -> impl Iterator<Item = [EventId; 2]> {
         let timeline = self.trace.timeline();
-        // An arrow to the next slice is told as one to that slice's begin.
+        // A flow to the next slice is written as one to that slice's begin.
         let anchor = move |end: FlowEnd| {
             let later =
                 end.slice.map(|id| &timeline[id]).filter(|it| it.span.start > self.trace.time(end.event));
@@ -142,10 +177,5 @@ impl<'a> Excerpt<'a> {
 
 /// The one or two events of a slice.
 pub(super) fn events_of(slice: &Slice) -> impl Iterator<Item = EventId> + use<> {
-    std::iter::once(slice.begin).chain(own_end(slice))
-}
-
-/// The event that closed a slice, unless the one that began it gave its length.
-pub(super) fn own_end(slice: &Slice) -> Option<EventId> {
-    slice.end.filter(|&end| end != slice.begin)
+    std::iter::once(slice.begin).chain(slice.own_end())
 }

@@ -1,16 +1,19 @@
-//! Traces and answers in forms that leave the program: one file a form.
+//! Exports of traces and results, one module per output format.
 
 pub(crate) mod bars;
 pub(crate) mod chrome;
 mod excerpt;
 pub(crate) mod html;
+pub(crate) mod overview;
 pub(crate) mod parquet;
 mod payloads;
 pub(crate) mod perfetto;
+mod perfetto_schedule;
 pub(crate) mod report;
 mod rows;
 mod sequence;
-mod stand_ins;
+mod stacks;
+mod synthetic_ids;
 #[cfg(test)]
 mod tests;
 

@@ -2,8 +2,10 @@
 
 use foldhash::HashSet;
 
-use super::excerpt::own_end;
 use crate::trace::{Decoder, EventId, Field, Fields, Slice, Trace};
+
+/// Up to this many, comparing all names with all is quicker than making sets of them.
+const FEW_FIELDS: usize = 16;
 
 pub(super) struct Payloads<'a> {
     decoder: Box<dyn Decoder + 'a>,
@@ -25,11 +27,19 @@ impl<'a> Payloads<'a> {
     /// The begin's fields, then the end's. Of a name that both have, the end's is `end_NAME`, or
     /// `end2_NAME` and so on if that is taken too.
     pub(super) fn of_slice(&mut self, slice: &Slice) -> &Fields {
-        let Some(end) = own_end(slice) else { return self.of_event(slice.begin) };
+        let Some(end) = slice.own_end() else { return self.of_event(slice.begin) };
         self.of_event(slice.begin);
         std::mem::swap(&mut self.fields, &mut self.second);
         self.of_event(end);
-        if !self.fields.is_empty() {
+        if self.fields.is_empty() {
+            return &self.second;
+        }
+        let is_taken = |name: &str| self.second.iter().any(|field| field.name == name);
+        let is_small = |fields: &Fields| fields.iter().nth(FEW_FIELDS).is_none();
+        if is_small(&self.fields) && is_small(&self.second) && !self.fields.iter().any(|it| is_taken(it.name))
+        {
+            self.fields.iter().for_each(|field| self.second.push(field.name, field.value));
+        } else {
             let of_begin: HashSet<String> = self.second.iter().map(|field| field.name.into()).collect();
             let mut taken: HashSet<String> = self.fields.iter().map(|field| field.name.into()).collect();
             let mut numbers = 2_u64..;

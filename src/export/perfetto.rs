@@ -1,13 +1,15 @@
-//! Perfetto's protobuf format: track descriptors and track events, on one sequence with no state.
+//! Perfetto's protobuf format: track descriptors and track events, on one sequence whose only state
+//! is its call stacks.
 
 use std::io::{self, Write};
 
 use foldhash::HashMap;
 
-use super::excerpt::{BOUND_CATEGORY, Excerpt, REGION_CATEGORY, REGION_TRACK, own_end};
+use super::excerpt::{BOUND_CATEGORY, Excerpt, REGION_CATEGORY, REGION_TRACK};
 use super::payloads::Payloads;
 use super::sequence::{self, Lane, Purpose, Step};
-use super::stand_ins::StandIns;
+use super::stacks;
+use super::synthetic_ids::SyntheticIds;
 use crate::support::progress::Progress;
 use crate::support::protobuf::Message;
 use crate::trace::{EventId, Nanos, OsId, ProcessId, ThreadId, Trace, Track, Value};
@@ -27,6 +29,7 @@ mod track {
     pub(super) const THREAD: u32 = 4;
     pub(super) const PARENT_UUID: u32 = 5;
     pub(super) const COUNTER: u32 = 8;
+    pub(super) const COUNTER_UNIT_NAME: u32 = 6;
 }
 /// `ProcessDescriptor` and `ThreadDescriptor`.
 mod owner {
@@ -46,6 +49,7 @@ mod event {
     pub(super) const DOUBLE_COUNTER_VALUE: u32 = 44;
     pub(super) const FLOW_ID: u32 = 47;
     pub(super) const TERMINATING_FLOW_ID: u32 = 48;
+    pub(super) const CALLSTACK_IID: u32 = 56;
 }
 mod annotation {
     pub(super) const BOOL: u32 = 2;
@@ -70,7 +74,7 @@ enum Type {
 
 /// The tracks of an export.
 #[derive(Clone, Copy)]
-enum On {
+enum TrackKey {
     Bounds,
     Process(ProcessId),
     Lane(u32),
@@ -78,7 +82,7 @@ enum On {
     Regions(usize),
 }
 
-impl On {
+impl TrackKey {
     fn thread(thread: ThreadId) -> Self {
         Self::Lane(thread.index() as u32)
     }
@@ -101,74 +105,96 @@ pub(crate) fn write(
     progress: &Progress,
 ) -> io::Result<()> {
     let mut head = Message::default();
-    describe_processes(excerpt, &mut head);
+    stacks::intern(excerpt, &mut head);
+    let ids = describe_processes(excerpt, &mut head);
     for (index, counter) in excerpt.counters() {
-        describe(&mut head, On::Counter(index), Some(On::Process(counter.process)), |track| {
-            track.string(track::NAME, &counter.name).bytes(track::COUNTER, &[]);
+        describe(&mut head, TrackKey::Counter(index), Some(TrackKey::Process(counter.process)), |track| {
+            track.string(track::NAME, &counter.name).message(track::COUNTER, |descriptor| {
+                if let Some(unit) = &counter.unit {
+                    descriptor.string(track::COUNTER_UNIT_NAME, unit);
+                }
+            });
         });
     }
     add_regions(excerpt, &mut head);
     for (name, time) in excerpt.bounds() {
-        describe(&mut head, On::Bounds, None, |track| _ = track.string(track::NAME, "Trace"));
-        add(&mut head, time, Type::Instant, On::Bounds, |event| set_name(event, name, BOUND_CATEGORY));
+        describe(&mut head, TrackKey::Bounds, None, |track| _ = track.string(track::NAME, "Trace"));
+        add(&mut head, time, Type::Instant, TrackKey::Bounds, |event| set_name(event, name, BOUND_CATEGORY));
     }
     out.write_all(head.as_bytes())?;
+    super::perfetto_schedule::write(excerpt, out)?;
 
     let mut encoder = Encoder { trace: excerpt.trace, flow_ends: HashMap::default() };
-    for (id, [from, to]) in (1..).zip(excerpt.arrows()) {
+    for (id, [from, to]) in (1..).zip(excerpt.flows()) {
         encoder.flow_ends.entry(from).or_default().push((event::FLOW_ID, id));
         encoder.flow_ends.entry(to).or_default().push((event::TERMINATING_FLOW_ID, id));
     }
     let drain = |buffer: &mut Message| out.write_all(buffer.as_bytes()).map(|()| buffer.clear());
-    sequence::encode(excerpt, progress, |step, payloads, out| encoder.step(step, payloads, out), drain)
+    sequence::encode(excerpt, progress, |step, payloads, out| encoder.step(step, payloads, out), drain)?;
+    stacks::write_perf_samples(excerpt, &ids, out)
 }
 
-fn describe_processes(excerpt: &Excerpt<'_>, out: &mut Message) {
-    let (trace, mut stand_ins) = (excerpt.trace, StandIns::new(excerpt.trace));
+/// Gives the pid and tid of each thread's samples, which must have both.
+fn describe_processes(excerpt: &Excerpt<'_>, out: &mut Message) -> HashMap<ThreadId, [i64; 2]> {
+    let mut ids = HashMap::default();
+    let (trace, mut synthetic_ids) = (excerpt.trace, SyntheticIds::new(excerpt.trace));
     for (id, threads) in excerpt.processes() {
         let process = &trace[id];
         let (pid, name) =
-            numbered::<i32>(&process.pid, process.name.clone(), process.label(), &mut stand_ins);
-        describe(out, On::Process(id), None, |track| match pid {
+            numbered::<i32>(&process.pid, process.name.clone(), process.label(), &mut synthetic_ids);
+        describe(out, TrackKey::Process(id), None, |track| match pid {
             None => _ = track.string(track::NAME, &process.label()),
             Some(pid) => {
                 _ = track.message(track::PROCESS, |it| {
                     it.int(owner::PID, pid);
-                    name.iter().for_each(|name| _ = it.string(owner::PROCESS_NAME, name));
-                    process.start.iter().for_each(|&start| _ = it.int(owner::PROCESS_START, start));
-                    process.tag.iter().for_each(|tag| _ = it.string(owner::PROCESS_LABEL, tag));
+                    if let Some(name) = &name {
+                        it.string(owner::PROCESS_NAME, name);
+                    }
+                    if let Some(start) = process.start {
+                        it.int(owner::PROCESS_START, start);
+                    }
+                    if let Some(tag) = &process.tag {
+                        it.string(owner::PROCESS_LABEL, tag);
+                    }
                 })
             }
         });
+        let sampled_pid = pid.unwrap_or_else(|| synthetic_ids.take());
         for thread_id in threads {
             let thread = &trace[thread_id];
             let (tid, name) =
-                numbered::<i64>(&thread.tid, thread.name.clone(), thread.label(), &mut stand_ins);
-            describe(out, On::thread(thread_id), Some(On::Process(id)), |track| match tid {
+                numbered::<i64>(&thread.tid, thread.name.clone(), thread.label(), &mut synthetic_ids);
+            ids.insert(thread_id, [sampled_pid, tid.unwrap_or(sampled_pid)]);
+            describe(out, TrackKey::thread(thread_id), Some(TrackKey::Process(id)), |track| match tid {
                 None => _ = track.string(track::NAME, &thread.label()),
                 Some(tid) => {
                     _ = track.message(track::THREAD, |it| {
-                        pid.iter().for_each(|&pid| _ = it.int(owner::PID, pid));
+                        if let Some(pid) = pid {
+                            it.int(owner::PID, pid);
+                        }
                         it.int(owner::TID, tid);
-                        name.iter().for_each(|name| _ = it.string(owner::THREAD_NAME, name));
+                        if let Some(name) = &name {
+                            it.string(owner::THREAD_NAME, name);
+                        }
                     })
                 }
             });
         }
     }
+    ids
 }
 
-/// An id and a name. An id that is no `N` gets a stand-in, and is kept in the `label` that then names it.
+/// An id and a name. An id that is no `N` gets a synthetic one, and is kept in the `label` that then names it.
 fn numbered<N: TryFrom<i128> + Into<i64>>(
     id: &OsId,
     name: Option<String>,
     label: String,
-    stand_ins: &mut StandIns,
+    synthetic_ids: &mut SyntheticIds,
 ) -> (Option<i64>, Option<String>) {
     match *id {
         OsId::Unknown => (None, name),
         OsId::Number(number) if let Ok(number) = N::try_from(number) => (Some(number.into()), name),
-        _ => (Some(stand_ins.take()), Some(label)),
+        _ => (Some(synthetic_ids.take()), Some(label)),
     }
 }
 
@@ -177,7 +203,7 @@ fn add_regions(excerpt: &Excerpt<'_>, out: &mut Message) {
     let mut rows = HashMap::default();
     for (index, placed) in excerpt.regions.iter().enumerate() {
         let on = *rows.entry((placed.process, placed.row)).or_insert_with(|| {
-            let (row, process) = (On::Regions(index), On::Process(placed.process));
+            let (row, process) = (TrackKey::Regions(index), TrackKey::Process(placed.process));
             describe(out, row, Some(process), |track| _ = track.string(track::NAME, REGION_TRACK));
             row
         });
@@ -192,7 +218,7 @@ fn add_regions(excerpt: &Excerpt<'_>, out: &mut Message) {
 
 struct Encoder<'a> {
     trace: &'a Trace,
-    /// The flow fields of the events that arrows leave or reach, with the arrows' ids.
+    /// The flow fields of the events that flows leave or reach, with the flows' ids.
     flow_ends: HashMap<EventId, Vec<(u32, u64)>>,
 }
 
@@ -201,22 +227,27 @@ impl Encoder<'_> {
         let (trace, timeline) = (self.trace, self.trace.timeline());
         match step {
             Step::NewLane(lane) => {
-                describe(out, On::Lane(lane.number), Some(On::thread(lane.thread)), |track| {
+                describe(out, TrackKey::Lane(lane.number), Some(TrackKey::thread(lane.thread)), |track| {
                     track.string(track::NAME, self.name_of(lane));
                 })
             }
             Step::Begin(id, lane) => {
                 let (slice, name) = (&timeline[id], &timeline[timeline[id].name]);
-                add(out, slice.span.start, Type::Begin, On::Lane(lane.number), |out| {
+                add(out, slice.span.start, Type::Begin, TrackKey::Lane(lane.number), |out| {
                     set_name(out, &name.text, &trace[name.provider].name);
                     self.details(slice.begin, payloads, out);
                 });
             }
-            Step::End(id, lane) => add(out, timeline[id].span.end, Type::End, On::Lane(lane.number), |out| {
-                own_end(&timeline[id]).into_iter().for_each(|end| self.details(end, payloads, out));
-            }),
+            Step::End(id, lane) => {
+                add(out, timeline[id].span.end, Type::End, TrackKey::Lane(lane.number), |out| {
+                    if let Some(end) = timeline[id].own_end() {
+                        self.details(end, payloads, out);
+                    }
+                })
+            }
             Step::Instant(event, lane) => {
-                let on = lane.map_or(On::thread(trace.thread_of(event)), |lane| On::Lane(lane.number));
+                let on =
+                    lane.map_or(TrackKey::thread(trace.thread_of(event)), |lane| TrackKey::Lane(lane.number));
                 let kind = &trace[trace.kind_of(event)];
                 add(out, trace.time(event), Type::Instant, on, |out| {
                     set_name(out, kind.name(), &trace[kind.provider].name);
@@ -224,7 +255,7 @@ impl Encoder<'_> {
                 });
             }
             Step::Sample { event, counter, value } => {
-                add(out, trace.time(event), Type::Counter, On::Counter(counter), |out| {
+                add(out, trace.time(event), Type::Counter, TrackKey::Counter(counter), |out| {
                     out.string(event::CATEGORY, &trace[trace[trace.kind_of(event)].provider].name);
                     out.double(event::DOUBLE_COUNTER_VALUE, value);
                 });
@@ -249,6 +280,9 @@ impl Encoder<'_> {
             out.message(event::ANNOTATION, |out| {
                 annotate(out.string(annotation::NAME, field.name), field.value)
             });
+        }
+        if let Some(stack) = self.trace.stacks().of_event(event) {
+            out.int(event::CALLSTACK_IID, stacks::id(stack));
         }
         for &(field, id) in self.flow_ends.get(&event).into_iter().flatten() {
             out.fixed64(field, id);
@@ -286,7 +320,7 @@ fn set_name(event: &mut Message, name: &str, category: &str) {
     event.string(event::NAME, name).string(event::CATEGORY, category);
 }
 
-fn add(out: &mut Message, time: Nanos, what: Type, on: On, fill: impl FnOnce(&mut Message)) {
+fn add(out: &mut Message, time: Nanos, what: Type, on: TrackKey, fill: impl FnOnce(&mut Message)) {
     out.message(packet::IN_TRACE, |packet| {
         packet.uint(packet::SEQUENCE_ID, 1).int(packet::TIMESTAMP, time).message(
             packet::TRACK_EVENT,
@@ -297,11 +331,13 @@ fn add(out: &mut Message, time: Nanos, what: Type, on: On, fill: impl FnOnce(&mu
     });
 }
 
-fn describe(out: &mut Message, what: On, parent: Option<On>, fill: impl FnOnce(&mut Message)) {
+fn describe(out: &mut Message, what: TrackKey, parent: Option<TrackKey>, fill: impl FnOnce(&mut Message)) {
     out.message(packet::IN_TRACE, |packet| {
         packet.uint(packet::SEQUENCE_ID, 1).message(packet::TRACK_DESCRIPTOR, |track| {
             track.uint(track::UUID, what.uuid());
-            parent.iter().for_each(|parent| _ = track.uint(track::PARENT_UUID, parent.uuid()));
+            if let Some(parent) = &parent {
+                track.uint(track::PARENT_UUID, parent.uuid());
+            }
             fill(track);
         });
     });

@@ -8,7 +8,7 @@ use crate::analysis::launches::Launches;
 use crate::analysis::shares;
 use crate::support::progress::Progress;
 use crate::support::{text, units};
-use crate::trace::{ProcessId, SpanSet, Trace};
+use crate::trace::{ProcessId, Span, SpanSet, Trace};
 
 const WIDTH: usize = 100;
 const WIDEST_NAME: usize = 38;
@@ -52,28 +52,38 @@ impl Report<'_> {
         let gantt = Gantt::of_regions_or_slices(trace, launches, process);
         let heading = format!("{}: {}", self.file, trace[process].label());
         writeln!(out, "{}", text::printable(&heading))?;
-        if let Some(excuse) = gantt.excuse(trace, launches, process) {
-            writeln!(out, "{}", text::printable(&excuse))?;
+        if let Some(reason) = gantt.why_no_phase(trace, launches, process) {
+            writeln!(out, "{}", text::printable(&reason))?;
         }
-        let Some(window) = gantt.whole_span() else { return Ok(()) };
+        let Some(whole) = gantt.whole_span() else { return Ok(()) };
+        // Routine work may go on long after a launch, and must not squeeze it.
+        let of_launch = gantt.rows.iter().filter(|row| !row.in_routine_group);
+        let launch = of_launch.filter_map(|row| row.covered.hull()).reduce(Span::hull).unwrap_or(whole);
 
         let groups = gantt.rows.chunk_by(|a, b| a.group == b.group);
-        let groups: Vec<(&str, Vec<Line>)> = groups
-            .map(|rows| (rows[0].group.as_str(), rows.iter().flat_map(|row| self.lines(row)).collect()))
-            .collect();
+        let groups: Vec<(&GanttRow, Vec<Line>)> =
+            groups.map(|rows| (&rows[0], rows.iter().flat_map(|row| self.lines(row)).collect())).collect();
         let names = groups.iter().flat_map(|(_, lines)| lines).map(|line| text::width(&line.name));
         let name_width = names.max().unwrap_or(0).min(WIDEST_NAME);
-        let scale = Scale { window, columns: WIDTH - name_width - FIGURES - 2 };
-        let mut axis = String::new();
-        for (column, label) in
-            scale.ticks(window.start).iter().filter(|(at, label)| at + label.len() <= scale.columns)
-        {
-            axis = format!("{axis:column$}{label}");
-        }
-        let (length, start) = (units::duration(window.duration()), units::offset(window.start));
-        writeln!(out, "{length} in all, from {start} into the trace")?;
-        for (title, lines) in groups {
-            writeln!(out, "\n{}", text::printable(title))?;
+        let extent = |window: Span| {
+            format!(
+                "{} in all, from {} into the trace",
+                units::duration(window.duration()),
+                units::offset(window.start)
+            )
+        };
+        writeln!(out, "{}", extent(launch))?;
+        for (first, lines) in groups {
+            let window = if first.in_routine_group { whole } else { launch };
+            let scale = Scale { window, columns: WIDTH - name_width - FIGURES - 2 };
+            let mut axis = String::new();
+            for (column, label) in
+                scale.ticks(window.start).iter().filter(|(at, label)| at + label.len() <= scale.columns)
+            {
+                axis = format!("{axis:column$}{label}");
+            }
+            let own_axis = if window == launch { String::new() } else { format!(": {}", extent(window)) };
+            writeln!(out, "\n{}{own_axis}", text::printable(&first.group))?;
             let columns = scale.columns;
             writeln!(out, "{:name_width$}  {axis:columns$}{:>14}{:>12}", "", "start", "duration")?;
             for line in lines {
@@ -103,13 +113,14 @@ impl Report<'_> {
             figures: if row.is_marker {
                 format!("{start:>14}")
             } else {
-                figures(&start, row.total, row.percent)
+                let caveat = row.caveat().map(|caveat| format!("  ({caveat})"));
+                figures(&start, row.covered.total(), row.percent) + &caveat.unwrap_or_default()
             },
         }];
         if self.depth == Depth::Regions || row.is_marker {
             return lines;
         }
-        let scope = row.scope(self.launches);
+        let scope = row.window(self.launches);
         let all = shares::by_provider(self.trace, &scope, &Progress::default()).unwrap_or_default();
         let notable =
             all.iter().filter(|share| share.busy.total() > 0 && scope.is_notable(self.trace, share));

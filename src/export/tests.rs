@@ -10,7 +10,7 @@ use crate::formats::{self, LoadOptions};
 use crate::support::progress::Progress;
 use crate::support::testing::seeded;
 use crate::trace::testing::TestTrace;
-use crate::trace::{EventId, EventSet, Fields, Nanos, OsId, Slice, SliceId, Trace, Track, Value};
+use crate::trace::{EventId, EventSet, Fields, Nanos, OsId, Role, Slice, SliceId, Trace, Track, Value};
 
 type Writer = fn(&Excerpt<'_>, &mut (dyn std::io::Write + Send), &Progress) -> std::io::Result<()>;
 const WRITERS: [Writer; 2] = [chrome::write, perfetto::write];
@@ -108,7 +108,13 @@ fn the_demo_reopens_with_its_nesting_and_every_event() {
     let trace = open(Scenario::default().to_bytes());
     for again in round_trips(&trace) {
         assert_eq!(nested_slices(&again), nested_slices(&trace));
-        assert_eq!(again.events().times, trace.events().times);
+        // Both have the samples as well, and Perfetto the schedule.
+        let is_own = |&event: &EventId| {
+            let kind = &again[again.kind_of(event)];
+            kind.role != Role::Scheduling && again[kind.provider].name != "samples"
+        };
+        let times = (0..again.len()).map(EventId::new).filter(is_own).map(|event| again.time(event));
+        assert_eq!(times.collect::<Vec<_>>(), trace.events().times);
     }
 }
 
@@ -178,9 +184,9 @@ fn names_counters_async_tracks_and_flows_reopen() {
         let counters = sorted(timeline.counters().iter().map(|it| (&*it.name, it.samples[0].1.to_string())));
         assert_eq!(counters, [("heap free", "7".to_owned()), ("heap used", "1.5".to_owned())]);
         let name = |id: Option<SliceId>| &*timeline[timeline[id.unwrap()].name].text;
-        let arrows: Vec<_> =
+        let flows: Vec<_> =
             timeline.flows().iter().map(|it| [name(it.from.slice), name(it.to.slice)]).collect();
-        assert_eq!(arrows, [["post", "run"]]);
+        assert_eq!(flows, [["post", "run"]]);
         let track = &timeline.tracks()[timeline.track_of(&timeline.slices()[1]).index()];
         assert_eq!(track, &Track::Named(thread.process, "fetch".into()));
     }

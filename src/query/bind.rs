@@ -4,47 +4,79 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use super::attribute::{Table, attributes};
 use super::condition::Condition;
-use super::facet::{Table, facets};
 use super::matcher::Folded;
-use super::mistakes::suggestion;
-use super::number::Number;
+use super::moment::Moment;
 use super::plan::Plan;
 use super::quoting::cite;
+use super::syntax_errors::suggestion;
 use super::tree::Expr;
 use super::vocabulary::{Field, Joiner, OPCODES, Operator};
+use super::whole_slices::{self, SlicePlan, SliceSet};
 use super::{NamedRegion, QueryError, notes, scan};
 use crate::support::progress::{Cancelled, Progress};
 use crate::trace::{EventSet, ProcessId, Span, SpanSet, Trace};
 
 /// A query that is ready to run on one trace.
 pub(crate) struct Filter<'a> {
-    trace: &'a Trace,
     plan: Plan,
-    durations: Vec<Arc<Condition>>,
-    /// Conditions that no event meets, or that may be so.
-    doubts: Vec<Doubt>,
+    bound: Bound<'a>,
+}
+
+/// A query that is ready to run on one trace's slices.
+pub(crate) struct SliceFilter<'a> {
+    plan: SlicePlan,
+    bound: Bound<'a>,
+}
+
+/// What binding finds beside the plan.
+struct Bound<'a> {
+    trace: &'a Trace,
+    of_slices: Vec<Arc<Condition>>,
+    /// Conditions that no event meets, or that possibly none meets.
+    suspects: Vec<SuspectCondition>,
     notes: OnceLock<Vec<String>>,
 }
 
-pub(super) enum Doubt {
+pub(super) enum SuspectCondition {
     Unmet(Arc<Condition>),
     RegionNotFound(String),
     /// It takes payloads or slices to tell.
     Unchecked(Arc<Condition>),
 }
 
+impl Bound<'_> {
+    fn notes(&self) -> &[String] {
+        self.notes.get_or_init(|| notes::explain(&self.suspects, self.trace))
+    }
+}
+
+impl<'a> SliceFilter<'a> {
+    pub(super) fn new(query: &Expr, trace: &'a Trace, regions: &[NamedRegion]) -> Result<Self, QueryError> {
+        let mut binder = Binder::new(trace, regions);
+        Ok(Self { plan: binder.slice_plan(query)?, bound: binder.finish() })
+    }
+
+    /// As `Filter::notes`.
+    pub(crate) fn notes(&self) -> &[String] {
+        self.bound.notes()
+    }
+
+    pub(crate) fn collect(&self, progress: &Progress) -> Result<SliceSet, Cancelled> {
+        whole_slices::select(&self.plan, &self.bound.of_slices, self.bound.trace, progress)
+    }
+}
+
 impl<'a> Filter<'a> {
     pub(super) fn new(query: &Expr, trace: &'a Trace, regions: &[NamedRegion]) -> Result<Self, QueryError> {
-        let mut binder =
-            Binder { trace, regions, durations: Vec::new(), doubts: Vec::new(), is_negated: false };
-        let plan = binder.plan(query)?;
-        Ok(Self { trace, plan, durations: binder.durations, doubts: binder.doubts, notes: OnceLock::new() })
+        let mut binder = Binder::new(trace, regions);
+        Ok(Self { plan: binder.plan(query)?, bound: binder.finish() })
     }
 
     /// Says which conditions nothing in this trace can meet. The first call may decode a sample of events.
     pub(crate) fn notes(&self) -> &[String] {
-        self.notes.get_or_init(|| notes::explain(&self.doubts, self.trace))
+        self.bound.notes()
     }
 
     /// Gives the bitmap of the matching events in consecutive pieces, for `EventSet::extend_words`.
@@ -53,7 +85,7 @@ impl<'a> Filter<'a> {
         progress: &Progress,
         on_words: impl FnMut(&[u64]) + Send,
     ) -> Result<(), Cancelled> {
-        scan::select(&self.plan, &self.durations, self.trace, progress, on_words)
+        scan::select(&self.plan, &self.bound.of_slices, self.bound.trace, progress, on_words)
     }
 
     pub(crate) fn collect(&self, progress: &Progress) -> Result<EventSet, Cancelled> {
@@ -63,24 +95,61 @@ impl<'a> Filter<'a> {
     }
 }
 
-struct Binder<'a> {
+struct Binder<'a, 'r> {
     trace: &'a Trace,
-    regions: &'a [NamedRegion],
-    durations: Vec<Arc<Condition>>,
-    doubts: Vec<Doubt>,
+    regions: &'r [NamedRegion],
+    of_slices: Vec<Arc<Condition>>,
+    suspects: Vec<SuspectCondition>,
     is_negated: bool,
 }
 
-impl Binder<'_> {
+impl<'a, 'r> Binder<'a, 'r> {
+    fn new(trace: &'a Trace, regions: &'r [NamedRegion]) -> Self {
+        Self { trace, regions, of_slices: Vec::new(), suspects: Vec::new(), is_negated: false }
+    }
+
+    fn finish(self) -> Bound<'a> {
+        Bound {
+            trace: self.trace,
+            of_slices: self.of_slices,
+            suspects: self.suspects,
+            notes: OnceLock::new(),
+        }
+    }
+
+    fn under_not<T>(&mut self, bind: impl FnOnce(&mut Self) -> T) -> T {
+        self.is_negated ^= true;
+        let bound = bind(self);
+        self.is_negated ^= true;
+        bound
+    }
+
+    fn slice_plan(&mut self, query: &Expr) -> Result<SlicePlan, QueryError> {
+        match query {
+            Expr::Condition(condition) => match SlicePlan::of(self.condition(condition)?) {
+                // One event that differs is not enough: neither may be equal.
+                differs @ SlicePlan::EitherEvent(_) if condition.operator == Operator::NotEquals => {
+                    let Condition { field, value, at, .. } = &**condition;
+                    let equal = Arc::new(Condition::new(field.clone(), Operator::Equals, value, at.clone())?);
+                    let suspects = self.suspects.len();
+                    let equal = SlicePlan::of(self.condition(&equal)?);
+                    self.suspects.truncate(suspects);
+                    Ok(SlicePlan::join(Joiner::And, vec![differs, equal.negated()]))
+                }
+                plan => Ok(plan),
+            },
+            Expr::Not(inner) => Ok(self.under_not(|binder| binder.slice_plan(inner))?.negated()),
+            Expr::Join(joiner, parts) => {
+                let plans = parts.iter().map(|part| self.slice_plan(part)).collect::<Result<_, _>>()?;
+                Ok(SlicePlan::join(*joiner, plans))
+            }
+        }
+    }
+
     fn plan(&mut self, query: &Expr) -> Result<Plan, QueryError> {
         match query {
             Expr::Condition(condition) => self.condition(condition),
-            Expr::Not(inner) => {
-                self.is_negated ^= true;
-                let inner = self.plan(inner);
-                self.is_negated ^= true;
-                Ok(inner?.negated())
-            }
+            Expr::Not(inner) => Ok(self.under_not(|binder| binder.plan(inner))?.negated()),
             Expr::Join(joiner, parts) => {
                 let plans = parts.iter().map(|part| self.plan(part)).collect::<Result<Vec<_>, _>>()?;
                 Ok(Plan::join(*joiner, plans))
@@ -89,8 +158,8 @@ impl Binder<'_> {
     }
 
     /// Under `Not`, a condition that nothing meets is no reason why nothing matches.
-    fn doubt(&mut self, doubt: Doubt) {
-        self.doubts.extend((!self.is_negated).then_some(doubt));
+    fn suspect(&mut self, suspect: SuspectCondition) {
+        self.suspects.extend((!self.is_negated).then_some(suspect));
     }
 
     fn condition(&mut self, condition: &Arc<Condition>) -> Result<Plan, QueryError> {
@@ -98,22 +167,24 @@ impl Binder<'_> {
             return self.lookup(table, condition);
         }
         match condition.field {
-            Field::Time => return Ok(self.time(condition)),
+            Field::Time => return self.time(condition),
             Field::Region => return self.region(condition),
             Field::Anywhere => return Ok(self.search(condition)),
-            _ => self.doubt(Doubt::Unchecked(condition.clone())),
+            _ => self.suspect(SuspectCondition::Unchecked(condition.clone())),
         }
-        if condition.field == Field::Duration {
-            self.durations.push(condition.clone());
-            return Ok(Plan::Duration(self.durations.len() - 1));
+        if matches!(condition.field, Field::Duration | Field::SliceName(_)) {
+            self.of_slices.push(condition.clone());
+            return Ok(Plan::OfSlice(self.of_slices.len() - 1));
         }
-        Ok(Plan::Payload(condition.clone()))
+        Ok(Plan::payload(condition, self.trace))
     }
 
     /// What the condition's matcher says of `field` in each row of its table.
     fn accepted(&self, field: &Field, condition: &Condition) -> Vec<Option<bool>> {
         let mut buffer = Folded::default();
-        facets(field, self.trace).map(|facet| Some(facet?.is_accepted_by(condition, &mut buffer))).collect()
+        attributes(field, self.trace)
+            .map(|attribute| Some(attribute?.is_accepted_by(condition, &mut buffer)))
+            .collect()
     }
 
     fn lookup(&mut self, table: Table, condition: &Arc<Condition>) -> Result<Plan, QueryError> {
@@ -123,7 +194,7 @@ impl Binder<'_> {
                 return Err(QueryError::new(condition.at.clone(), message));
             }
             if !accepted.iter().any(|&accepted| condition.verdict(accepted)) {
-                self.doubt(Doubt::Unmet(condition.clone()));
+                self.suspect(SuspectCondition::Unmet(condition.clone()));
             }
         }
         Ok(Plan::lookup(table, accepted.into_iter().map(|accepted| condition.verdict(accepted)).collect()))
@@ -135,19 +206,19 @@ impl Binder<'_> {
         if matcher.number().is_some() {
             return None;
         }
-        let rows = || facets(field, self.trace).flatten();
+        let rows = || attributes(field, self.trace).flatten();
         match field {
             Field::Opcode => {
                 let usual = OPCODES.map(|(name, _)| name);
                 if usual.iter().any(|name| matcher.accepts_text(Folded::default().of(name))) {
                     return None;
                 }
-                let own: Vec<_> = rows().map(|facet| facet.text).collect();
+                let own: Vec<_> = rows().map(|attribute| attribute.text).collect();
                 let known = usual.into_iter().chain(own.iter().map(|name| &**name));
                 Some(format!("unknown opcode {}{}", cite(value), suggestion(value, known, "opcodes")))
             }
             Field::ProcessId | Field::ThreadId
-                if *operator != Operator::Matches && rows().all(|facet| facet.number.is_some()) =>
+                if *operator != Operator::Matches && rows().all(|attribute| attribute.number.is_some()) =>
             {
                 let advice = if *field == Field::ProcessId { "; did you mean ProcessName?" } else { "" };
                 Some(format!("every {field} in this trace is a number, and {} is not{advice}", cite(value)))
@@ -159,15 +230,16 @@ impl Binder<'_> {
     fn search(&self, condition: &Arc<Condition>) -> Plan {
         let names =
             [Field::EventName, Field::ProviderName, Field::ProcessName].into_iter().filter_map(|field| {
-                let answers = self.accepted(&field, condition).into_iter().map(|it| it == Some(true));
-                Some(Plan::lookup(Table::of(&field)?, answers.collect()))
+                let lookup_table = self.accepted(&field, condition).into_iter().map(|it| it == Some(true));
+                Some(Plan::lookup(Table::of(&field)?, lookup_table.collect()))
             });
-        Plan::join(Joiner::Or, names.chain([Plan::Payload(condition.clone())]))
+        Plan::join(Joiner::Or, names.chain([Plan::payload(condition, self.trace)]))
     }
 
-    fn time(&mut self, condition: &Arc<Condition>) -> Plan {
-        let time = condition.matcher.number().and_then(Number::as_integer).unwrap_or_default();
-        let Range { start, end } = self.trace.events_in(Span::at(time as i64));
+    fn time(&mut self, condition: &Arc<Condition>) -> Result<Plan, QueryError> {
+        let time = condition.value.parse().and_then(|moment: Moment| moment.resolve(self.trace));
+        let time = time.map_err(|message| QueryError::new(condition.at.clone(), message))?;
+        let Range { start, end } = self.trace.events_in(Span::at(time));
         let range = match condition.operator {
             Operator::Less => 0..start,
             Operator::AtMost => 0..end,
@@ -176,9 +248,9 @@ impl Binder<'_> {
             _ => start..end,
         };
         if range.is_empty() {
-            self.doubt(Doubt::Unmet(condition.clone()));
+            self.suspect(SuspectCondition::Unmet(condition.clone()));
         }
-        negated_if_unequal(condition, Plan::Ranges(vec![range]))
+        Ok(negated_if_unequal(condition, Plan::Ranges(vec![range])))
     }
 
     fn region(&mut self, condition: &Condition) -> Result<Plan, QueryError> {
@@ -195,7 +267,7 @@ impl Binder<'_> {
             by_process.entry(region.process).or_default().extend(&region.spans);
         }
         if by_process.is_empty() {
-            self.doubt(Doubt::RegionNotFound(first.name.clone()));
+            self.suspect(SuspectCondition::RegionNotFound(first.name.clone()));
         }
         let parts = by_process.into_iter().map(|(process, spans)| self.within(spans, process));
         Ok(negated_if_unequal(condition, Plan::join(Joiner::Or, parts)))

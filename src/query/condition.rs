@@ -4,12 +4,12 @@ use std::fmt;
 use std::ops::Range;
 
 use super::matcher::{Folded, Matcher, parse_guid};
-use super::mistakes::suggestion;
+use super::moment::{Moment, parse_duration};
 use super::number::Number;
 use super::quoting::{self, cite};
+use super::syntax_errors::suggestion;
 use super::vocabulary::{Field, OPCODES, Operator, level_named, look_up, without_namespace};
-use super::{QueryError, mistakes};
-use crate::support::units;
+use super::{QueryError, syntax_errors};
 use crate::trace::LEVEL_NAMES;
 
 #[derive(Debug)]
@@ -81,7 +81,9 @@ fn number_for(field: &Field, operator: Operator, text: &str) -> Result<Option<Nu
         Some(Number::Integer(byte.into()))
     };
     let number = match field {
-        Field::Time | Field::Duration => Some(Number::Integer(nanoseconds(text, written)?.into())),
+        // Only the trace can place a wall clock.
+        Field::Time => return text.parse::<Moment>().map(|_| None),
+        Field::Duration => Some(Number::Integer(parse_duration(text)?.into())),
         Field::Level => Some(byte(level_named(text)).ok_or_else(|| unknown_level(text))?),
         Field::Opcode => match byte(look_up(OPCODES, text)) {
             None if written.is_some() => return Err("an opcode is a name or a number up to 255".to_owned()),
@@ -89,6 +91,9 @@ fn number_for(field: &Field, operator: Operator, text: &str) -> Result<Option<Nu
         },
         Field::EventId if integer.is_none() => {
             return Err(format!("{} is not an event id; did you mean EventName?", cite(text)));
+        }
+        Field::Cpu if integer.is_none() => {
+            return Err(format!("a Cpu is a number, and {} is not", cite(text)));
         }
         Field::ProviderGuid if parse_guid(text).is_none() => {
             return Err(format!("{} is not a whole GUID; use StartsWith, or ProviderName", cite(text)));
@@ -99,16 +104,6 @@ fn number_for(field: &Field, operator: Operator, text: &str) -> Result<Option<Nu
         return Err(format!("{} compares numbers, and {} is not one", operator.name(), cite(text)));
     }
     Ok(number)
-}
-
-fn nanoseconds(text: &str, written: Option<Number>) -> Result<i64, String> {
-    const UNITS: &str = "ns, us, ms, s, min or h";
-    match (units::parse_duration(text), written) {
-        (Some(nanos), _) => Ok(nanos),
-        (None, Some(Number::Integer(0))) => Ok(0),
-        (None, Some(_)) => Err(format!("{} needs a unit: {UNITS}", cite(text))),
-        (None, None) => Err(format!("{} is not a time such as 1.5ms; the units are {UNITS}", cite(text))),
-    }
 }
 
 fn unknown_level(text: &str) -> String {
@@ -127,7 +122,7 @@ impl fmt::Display for Condition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { field, operator, value, .. } = self;
         match field {
-            Field::Anywhere if mistakes::is_ordinary_word(value) => f.write_str(value),
+            Field::Anywhere if syntax_errors::is_ordinary_word(value) => f.write_str(value),
             Field::Anywhere => f.write_str(&quoting::quote(value)),
             _ => write!(f, "{field} {} {}", operator.name(), spell_value(*operator, value)),
         }

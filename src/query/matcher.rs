@@ -13,7 +13,7 @@ use super::number::Number;
 use super::vocabulary::Operator;
 use crate::support::text::printable;
 use crate::support::units;
-use crate::trace::{Fields, Value};
+use crate::trace::Value;
 
 /// Of the compiled form. `\w{50}` takes 2.5 MB.
 const MAX_REGEX_BYTES: usize = 10_000_000;
@@ -76,6 +76,8 @@ pub(super) struct Matcher {
     operator: Operator,
     pattern: Pattern,
     number: Option<Number>,
+    /// For a number such as `0xC000013A`, the width of the signed field in which it would be negative.
+    status_bits: Option<u32>,
 }
 
 impl Matcher {
@@ -92,7 +94,14 @@ impl Matcher {
             Operator::Matches => Pattern::Regex(compile(text)?),
             Operator::Less | Operator::AtMost | Operator::Greater | Operator::AtLeast => Pattern::None,
         };
-        Ok(Self { operator, pattern, number })
+        let is_hex = text.trim_start().starts_with("0x") || text.trim_start().starts_with("0X");
+        let bits = number.and_then(Number::as_integer).and_then(i128::checked_ilog2).map(|top| top + 1);
+        Ok(Self {
+            operator,
+            pattern,
+            number,
+            status_bits: bits.filter(|bits| is_hex && matches!(bits, 32 | 64)),
+        })
     }
 
     pub(super) fn number(&self) -> Option<Number> {
@@ -112,13 +121,10 @@ impl Matcher {
         }
     }
 
-    /// What `accepts_text` would say of a payload's text, if that can be told without writing it.
+    /// What `Contains` looks for.
     #[inline]
-    pub(super) fn foresee(&self, payload: &Fields, buffer: &mut Folded) -> Option<bool> {
-        match &self.pattern {
-            Pattern::Part(needle) => needle.is_in_payload(payload, buffer),
-            _ => None,
-        }
+    pub(super) fn needle(&self) -> Option<&Needle> {
+        if let Pattern::Part(needle) = &self.pattern { Some(needle) } else { None }
     }
 
     #[inline]
@@ -127,13 +133,19 @@ impl Matcher {
     }
 
     pub(super) fn accepts_value(&self, value: Value<'_>, buffer: &mut Folded) -> bool {
-        if let Some(wanted) = self.number.filter(|_| !self.operator.is_textual()) {
+        if let Some(wanted) = self.number
+            && !self.operator.is_textual()
+        {
             let order = match value {
                 Value::Float(float) => Number::Float(float).compare(wanted),
                 // Otherwise a field that reads 0.1 would be more than 0.1.
                 Value::Float32(float) => Number::Float(float.into()).compare(wanted.narrowed()),
-                Value::Text(text) => Number::parse(text).and_then(|number| number.compare(wanted)),
-                _ => value.as_integer().and_then(|integer| Number::Integer(integer).compare(wanted)),
+                Value::Text(text) => {
+                    Number::parse(text).and_then(|number| self.unsigned(number).compare(wanted))
+                }
+                _ => value
+                    .as_integer()
+                    .and_then(|integer| self.unsigned(Number::Integer(integer)).compare(wanted)),
             };
             if order.is_some() {
                 return self.accepts_order(order);
@@ -145,6 +157,16 @@ impl Matcher {
             _ => false,
         };
         accepts_part || self.accepts_text(buffer.fill(|text| value.write_text(text)))
+    }
+
+    /// A status code is written in hexadecimal, whether or not its field is signed.
+    fn unsigned(&self, number: Number) -> Number {
+        match (number, self.status_bits) {
+            (Number::Integer(value), Some(bits)) if (-(1 << (bits - 1))..0).contains(&value) => {
+                Number::Integer(value + (1 << bits))
+            }
+            _ => number,
+        }
     }
 
     #[inline]

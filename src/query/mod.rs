@@ -2,38 +2,54 @@
 //!
 //! A `Query` knows no trace. Binding it to one decides all that depends only on a kind or a thread,
 //! and gives a `Filter`, which scans the events.
+//!
+//! To add a field, name it in `vocabulary`. Decide it in `attribute` if a kind or a thread has it, in
+//! `related` if a slice does, and else in `scan::Payloads::meets`. `values` reads it for grouping, and
+//! `complete` offers its values.
 
-mod answers;
+mod attribute;
 mod bind;
 mod complete;
 mod condition;
-mod facet;
 mod groups;
+mod lookup_table;
 mod matcher;
-mod mistakes;
+mod moment;
 mod needle;
 mod notes;
 mod number;
 mod parse;
 mod plan;
 mod quoting;
+mod related;
 mod sample;
 mod scan;
+mod stack;
+mod syntax_errors;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod values;
 mod vocabulary;
+mod warnings;
+mod whole_slices;
 
 use std::fmt;
 use std::ops::Range;
 
-pub(crate) use self::bind::Filter;
+pub(crate) use self::bind::{Filter, SliceFilter};
 pub(crate) use self::complete::{Completion, Completions, complete};
 use self::condition::Condition;
 pub(crate) use self::groups::{Group, Groups, Switched};
+pub(crate) use self::moment::Moment;
+pub(crate) use self::number::Number;
 use self::tree::Expr;
+pub(crate) use self::values::{BoundField, FieldName, FieldReader};
 pub(crate) use self::vocabulary::Joiner;
 use self::vocabulary::{Field, Operator};
+pub(crate) use self::warnings::warnings;
+
+use crate::support::units::exact_duration;
 use crate::trace::{ProcessId, Span, Trace};
 
 /// The default matches every event. `Display` gives one printable line that parses to an equal query.
@@ -73,7 +89,34 @@ impl Query {
     /// `field` is a field's name, or `Payload.` and a path as it is. `None` if there is no such
     /// field, or it cannot have that value.
     pub(crate) fn equals(field: &str, value: &str) -> Option<Self> {
-        let condition = Condition::new(Field::named(field)?, Operator::Equals, value, 0..0);
+        Self::condition(field, Operator::Equals, value)
+    }
+
+    pub(crate) fn contains(field: &str, text: &str) -> Option<Self> {
+        Self::condition(field, Operator::Contains, text)
+    }
+
+    pub(crate) fn matches(field: &str, pattern: &str) -> Option<Self> {
+        Self::condition(field, Operator::Matches, pattern)
+    }
+
+    /// Matches the events that have this field, whatever its value.
+    pub(crate) fn has_field(field: &str) -> Option<Self> {
+        Self::matches(field, "^")
+    }
+
+    pub(crate) fn during(span: Span) -> Self {
+        let bound = |operator, time| Self::condition("Time", operator, &exact_duration(time));
+        Self::all([bound(Operator::AtLeast, span.start), bound(Operator::AtMost, span.end)])
+    }
+
+    /// Joins with `And` those that are there.
+    pub(crate) fn all(conditions: impl IntoIterator<Item = Option<Self>>) -> Self {
+        conditions.into_iter().flatten().fold(Self::default(), Self::and)
+    }
+
+    fn condition(field: &str, operator: Operator, value: &str) -> Option<Self> {
+        let condition = Condition::new(Field::named(field)?, operator, value, 0..0);
         condition.ok().map(|condition| Self(condition.into()))
     }
 
@@ -91,6 +134,10 @@ impl Query {
         Self(Expr::join(Joiner::And, [self.0, other.0]))
     }
 
+    pub(crate) fn or(self, other: Self) -> Self {
+        Self(Expr::join(Joiner::Or, [self.0, other.0]))
+    }
+
     pub(crate) fn negated(self) -> Self {
         Self(self.0.negated())
     }
@@ -103,6 +150,16 @@ impl Query {
         regions: &[NamedRegion],
     ) -> Result<Filter<'a>, QueryError> {
         Filter::new(&self.0, trace, regions)
+    }
+
+    /// As `bind`, to select slices. A condition holds for a slice if it holds for either of its events,
+    /// and `!=` if neither is equal.
+    pub(crate) fn bind_to_slices<'a>(
+        &self,
+        trace: &'a Trace,
+        regions: &[NamedRegion],
+    ) -> Result<SliceFilter<'a>, QueryError> {
+        SliceFilter::new(&self.0, trace, regions)
     }
 }
 

@@ -2,12 +2,13 @@
 //!
 //! Turning numbers into text costs more than decoding them. But punctuation surrounds every name and
 //! value of a payload's text, so a word without any lies inside one of them, and it can lie inside a
-//! number only if numbers of that type have all its characters.
+//! number only if numbers of that type have all its characters. Where a format knows the `Whereabouts` of
+//! the word, most payloads are not even decoded.
 
 use memchr::memmem::Finder;
 
 use super::matcher::Folded;
-use crate::trace::{Fields, Value};
+use crate::trace::{Fields, Trace, Value, Whereabouts};
 
 /// What `Fields::write_text` puts around names and values.
 const PUNCTUATION: [char; 9] = ['=', ',', ' ', '[', ']', '{', '}', '(', ')'];
@@ -17,6 +18,8 @@ pub(super) struct Needle {
     whole: Finder<'static>,
     /// Its longest stretch without punctuation.
     word: Finder<'static>,
+    /// A stretch of the word that only ASCII folds to, as bytes and as UTF-16.
+    stored: [Finder<'static>; 2],
     fits_integer: bool,
     fits_hex: bool,
     fits_float: bool,
@@ -28,7 +31,12 @@ impl Needle {
         let word = folded.split(PUNCTUATION).max_by_key(|word| word.len()).unwrap_or_default();
         let is_digits_or = |others: &str| word.chars().all(|c| c.is_ascii_digit() || others.contains(c));
         let is_part_of = |texts: &[&str]| texts.iter().any(|text| text.contains(word));
+        // The Kelvin sign folds to `k`.
+        let ascii =
+            word.split(|c: char| !c.is_ascii() || c == 'k').max_by_key(|it| it.len()).unwrap_or_default();
+        let wide: Vec<u8> = ascii.bytes().flat_map(|byte| [0, byte]).skip(1).collect();
         Self {
+            stored: [ascii.as_bytes(), &wide].map(|bytes| Finder::new(bytes).into_owned()),
             whole: Finder::new(folded).into_owned(),
             word: Finder::new(word).into_owned(),
             fits_integer: is_digits_or("-"),
@@ -51,6 +59,38 @@ impl Needle {
             || (payload.figures().filter(|figure| self.fits(figure)))
                 .any(|figure| has_word(buffer.fill(|text| figure.write_text(text))));
         (!is_found || self.word.needle() == self.whole.needle()).then_some(is_found)
+    }
+
+    /// For each kind, as far as it decides whether a payload has the whole needle.
+    pub(super) fn whereabouts(&self, trace: &Trace) -> Vec<Whereabouts> {
+        let word = str::from_utf8(self.word.needle()).unwrap_or_default();
+        let fits_figure = self.fits_integer || self.fits_hex || self.fits_float || self.fits_keyword;
+        let if_decisive = |found| match found {
+            Whereabouts::Surely(_) if self.word.needle() == self.whole.needle() => found,
+            Whereabouts::Nowhere | Whereabouts::InStoredText if !fits_figure => found,
+            _ => Whereabouts::Unknown,
+        };
+        trace.parts().flat_map(|part| part.whereabouts(word)).map(if_decisive).collect()
+    }
+
+    /// `None` if it takes decoding to tell.
+    #[inline]
+    pub(super) fn is_in_stored(
+        &self,
+        payload: &[u8],
+        place: Whereabouts,
+        buffer: &mut Vec<u8>,
+    ) -> Option<bool> {
+        match place {
+            Whereabouts::Unknown => None,
+            Whereabouts::Nowhere => Some(false),
+            Whereabouts::Surely(len) => (payload.len() >= len).then_some(true),
+            Whereabouts::InStoredText => {
+                buffer.clear();
+                buffer.extend(payload.iter().map(u8::to_ascii_lowercase));
+                self.stored.iter().all(|finder| finder.find(buffer).is_none()).then_some(false)
+            }
+        }
     }
 
     #[inline]

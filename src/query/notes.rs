@@ -3,10 +3,13 @@
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
-use super::bind::Doubt;
+use super::attribute::attributes;
+use super::bind::SuspectCondition;
 use super::condition::Condition;
-use super::facet::facets;
+use super::matcher::Folded;
+use super::moment::Moment;
 use super::quoting::cite;
+use super::related::Chain;
 use super::sample;
 use super::vocabulary::{Field, Operator};
 use crate::support::text::{equal_ignoring_case, nearest};
@@ -16,19 +19,28 @@ use crate::trace::{Slice, Trace};
 const MAX_NOTES: usize = 10;
 const MOST_SUGGESTED: usize = 3;
 
-pub(super) fn explain(doubts: &[Doubt], trace: &Trace) -> Vec<String> {
-    let paths = LazyCell::new(|| sample::payload_paths(trace));
-    let note = |doubt: &Doubt| match doubt {
-        Doubt::Unmet(condition) => Some(unmet(condition, trace)),
-        Doubt::RegionNotFound(name) => Some(format!("the region {} was not found in this trace", cite(name))),
-        Doubt::Unchecked(condition) => match &condition.field {
+pub(super) fn explain(suspects: &[SuspectCondition], trace: &Trace) -> Vec<String> {
+    let paths = LazyCell::new(|| sample::payload_fields(trace));
+    let note = |suspect: &SuspectCondition| match suspect {
+        SuspectCondition::Unmet(condition) => Some(unmet(condition, trace)),
+        SuspectCondition::RegionNotFound(name) => {
+            Some(format!("the region {} was not found in this trace", cite(name)))
+        }
+        SuspectCondition::Unchecked(condition) => match &condition.field {
             Field::PayloadPath(path) => unseen_path(path, &paths),
             Field::Duration => no_such_duration(condition, trace),
+            Field::SliceName(steps) => {
+                no_such_name(condition, &Chain::new(trace.timeline_if_ready()?, steps))
+            }
+            Field::Stack => super::stack::no_such_frame(condition, trace),
+            Field::Cpu => {
+                sample::cpus(trace).is_empty().then(|| "no event in a sample has the field Cpu".into())
+            }
             _ => None,
         },
     };
     let mut said = BTreeSet::new();
-    doubts.iter().filter_map(note).filter(|note| said.insert(note.clone())).take(MAX_NOTES).collect()
+    suspects.iter().filter_map(note).filter(|note| said.insert(note.clone())).take(MAX_NOTES).collect()
 }
 
 fn unmet(condition: &Condition, trace: &Trace) -> String {
@@ -36,21 +48,19 @@ fn unmet(condition: &Condition, trace: &Trace) -> String {
     let operator = if *operator == Operator::NotEquals { Operator::Equals } else { *operator };
     let wanted = format!("{} {}", operator.meaning(), cite(value));
     let noun = match field {
-        Field::Time => {
-            let end = units::exact_duration(trace.span().end);
-            return format!("no event's Time {wanted}; the trace runs from 0 to {end}");
-        }
-        _ if facets(field, trace).flatten().next().is_none() => {
+        Field::Time => return format!("no event's Time {wanted}; the trace {}", Moment::range_of(trace)),
+        _ if attributes(field, trace).flatten().next().is_none() => {
             return format!("no event in this trace has the field {field}");
         }
         Field::ProcessName => "process",
+        Field::ThreadName => "thread",
         Field::ProviderName => "provider",
         Field::EventName => "event",
         _ => return format!("no event's {field} {wanted}"),
     };
-    let shortest = facets(field, trace).flatten().map(|facet| match facet.alias {
+    let shortest = attributes(field, trace).flatten().map(|attribute| match attribute.alias {
         Some(base_name) if *field == Field::EventName && !value.contains('/') => base_name,
-        _ => facet.text,
+        _ => attribute.text,
     });
     let names: BTreeSet<_> = shortest.collect();
     let near = nearest_of(value, names.iter().map(|name| &**name));
@@ -71,6 +81,23 @@ fn unseen_path(path: &str, seen: &BTreeSet<String>) -> Option<String> {
     })
 }
 
+fn no_such_name(condition: &Condition, chain: &Chain<'_>) -> Option<String> {
+    let Condition { field, operator, value, matcher, .. } = condition;
+    let (names, mut buffer) = (chain.names().into_keys().collect::<BTreeSet<_>>(), Folded::default());
+    if names.is_empty() {
+        return Some(format!("no event in this trace has the field {field}"));
+    }
+    let is_met = names.iter().any(|name| condition.verdict(Some(matcher.accepts_text(buffer.of(name)))));
+    (!is_met).then(|| {
+        format!(
+            "no event's {field} {} {}{}",
+            operator.meaning(),
+            cite(value),
+            nearest_of(value, names.iter().copied())
+        )
+    })
+}
+
 fn no_such_duration(condition: &Condition, trace: &Trace) -> Option<String> {
     let slices = trace.timeline_if_ready()?.slices();
     let Some(longest) = slices.iter().filter_map(Slice::duration).max() else {
@@ -84,7 +111,7 @@ fn no_such_duration(condition: &Condition, trace: &Trace) -> Option<String> {
 
 /// `; nearest: "a", "b"`, or nothing. A name is also near if one of its parts is, as `XAML` is a part
 /// of `Microsoft-Windows-XAML`.
-fn nearest_of<'a>(word: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
+pub(super) fn nearest_of<'a>(word: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
     let mut near = nearest(word, known.clone(), MOST_SUGGESTED);
     let parts = |name: &'a str| name.split(|c: char| !c.is_alphanumeric());
     if near.is_empty()

@@ -2,8 +2,10 @@
 
 use std::cmp::Ordering;
 
+use crate::trace::Value;
+
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Number {
+pub(crate) enum Number {
     Integer(i128),
     Float(f64),
 }
@@ -24,6 +26,35 @@ impl Number {
         }
     }
 
+    /// Text that is a number counts as one. NaN and the infinities do not.
+    pub(crate) fn of(value: Value<'_>) -> Option<Self> {
+        let float = || value.as_float().filter(|float| float.is_finite()).map(Self::Float);
+        value.as_integer().map(Self::Integer).or_else(float).or_else(|| Self::parse(value.as_text()?))
+    }
+
+    /// An integer past 64 bits becomes a float.
+    pub(crate) fn to_value(self) -> Value<'static> {
+        let exact = self.as_integer().and_then(|integer| {
+            i64::try_from(integer).map(Value::Int).or_else(|_| u64::try_from(integer).map(Value::UInt)).ok()
+        });
+        exact.unwrap_or(Value::Float(self.as_float()))
+    }
+
+    pub(crate) fn plus(self, other: Self) -> Self {
+        let exact = self.as_integer().zip(other.as_integer()).and_then(|(a, b)| a.checked_add(b));
+        exact.map_or_else(
+            || Self::Float((self.as_float() + other.as_float()).clamp(f64::MIN, f64::MAX)),
+            Self::Integer,
+        )
+    }
+
+    fn as_float(self) -> f64 {
+        match self {
+            Self::Integer(integer) => integer as f64,
+            Self::Float(float) => float,
+        }
+    }
+
     pub(super) fn as_integer(self) -> Option<i128> {
         match self {
             Self::Integer(integer) => Some(integer),
@@ -41,7 +72,7 @@ impl Number {
 
     /// `None` if either is NaN.
     #[inline]
-    pub(super) fn compare(self, other: Self) -> Option<Ordering> {
+    pub(crate) fn compare(self, other: Self) -> Option<Ordering> {
         // Above 2^53 the conversion rounds, so a tie is settled between integers.
         let mixed = |a: i128, b: f64| Some((a as f64).partial_cmp(&b)?.then_with(|| a.cmp(&(b as i128))));
         match (self, other) {

@@ -11,8 +11,8 @@ use std::ops::Range;
 
 use super::QueryError;
 use super::condition::Condition;
-use super::mistakes::{self, Word};
 use super::quoting::{self, is_quote};
+use super::syntax_errors::{self, Word};
 use super::tree::Expr;
 use super::vocabulary::{EVERYTHING, Field, Joiner, NOT, Operator, PAYLOAD_PREFIX, is_symbol};
 
@@ -23,7 +23,7 @@ const MAX_REGEXES: usize = 50;
 
 /// What the grammar wants at some place.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Slot {
+pub(super) enum Expected {
     Term,
     Operator(Field),
     Value(Field, Operator),
@@ -35,7 +35,7 @@ pub(super) fn parse(text: &str) -> Result<Expr, QueryError> {
 }
 
 /// The last thing that `text` begins or calls for, and where that starts.
-pub(super) fn last_slot(text: &str) -> (Slot, usize) {
+pub(super) fn last_slot(text: &str) -> (Expected, usize) {
     let mut parser = Parser::new(text);
     // A query that is being typed is seldom valid; only how far it got matters.
     let _ = parser.whole();
@@ -48,7 +48,7 @@ struct Parser<'a> {
     nesting: usize,
     conditions: usize,
     regexes: usize,
-    slot: (Slot, usize),
+    slot: (Expected, usize),
 }
 
 /// Whether it ends a field, an operator or a keyword.
@@ -69,12 +69,12 @@ fn leading_joiner(text: &str) -> Option<Joiner> {
 
 impl<'a> Parser<'a> {
     fn new(text: &'a str) -> Self {
-        Self { text, at: 0, nesting: 0, conditions: 0, regexes: 0, slot: (Slot::Term, 0) }
+        Self { text, at: 0, nesting: 0, conditions: 0, regexes: 0, slot: (Expected::Term, 0) }
     }
 
     fn whole(&mut self) -> Result<Expr, QueryError> {
         if self.text.trim().is_empty() {
-            self.expect(Slot::Term);
+            self.expect(Expected::Term);
             return Ok(Expr::default());
         }
         let query = self.joined(Joiner::Or)?;
@@ -92,10 +92,10 @@ impl<'a> Parser<'a> {
             self.skip_spaces();
             match leading_joiner(self.rest()) {
                 Some(next) if next == joiner => {
-                    self.expect(Slot::Joiner);
+                    self.expect(Expected::Joiner);
                     self.take(leading_name(self.rest()).len());
                 }
-                None if !self.is_at_end_of_term() => return Err(mistakes::missing_joiner(self.word())),
+                None if !self.is_at_end_of_term() => return Err(syntax_errors::missing_joiner(self.word())),
                 _ => return Ok(Expr::join(joiner, parts)),
             }
         }
@@ -103,10 +103,10 @@ impl<'a> Parser<'a> {
 
     fn term(&mut self) -> Result<Expr, QueryError> {
         let mut is_negated = false;
-        self.expect(Slot::Term);
+        self.expect(Expected::Term);
         while self.take_not() {
             is_negated = !is_negated;
-            self.expect(Slot::Term);
+            self.expect(Expected::Term);
         }
         let term = if self.is_at_end_of_term() {
             let at = self.at..self.at + leading_name(self.rest()).len();
@@ -144,7 +144,7 @@ impl<'a> Parser<'a> {
             return Err(QueryError::new(opening, "this ( is never closed"));
         }
         self.take(1);
-        self.expect(Slot::Joiner);
+        self.expect(Expected::Joiner);
         Ok(inner)
     }
 
@@ -152,7 +152,7 @@ impl<'a> Parser<'a> {
     fn field(&mut self) -> Result<Option<Field>, QueryError> {
         let rest = self.rest();
         if let Some((name, _)) = rest.strip_prefix('[').and_then(|inside| inside.split_once(']')) {
-            return Ok(Field::named(name.trim()).inspect(|_| self.at += name.len() + "[]".len()));
+            return Ok(self.take_field(name.trim(), name.len() + "[]".len()));
         }
         let name = rest.split(ends_name).next().unwrap_or_default();
         if name.eq_ignore_ascii_case(PAYLOAD_PREFIX) {
@@ -164,19 +164,26 @@ impl<'a> Parser<'a> {
         }
         // `Level:4` is a condition in other tools, and must not become a search here.
         let names = [name, name.split(':').next().unwrap_or(name)];
-        Ok(names.into_iter().find_map(|name| Field::named(name).inspect(|_| self.at += name.len())))
+        Ok(names.into_iter().find_map(|name| self.take_field(name, name.len())))
+    }
+
+    fn take_field(&mut self, name: &str, length: usize) -> Option<Field> {
+        let is_meant =
+            |field: &Field| field.is_reserved() || syntax_errors::is_comparison(&self.rest()[length..]);
+        Field::named(name).filter(is_meant).inspect(|_| self.at += length)
     }
 
     fn condition(&mut self, field: Field) -> Result<Expr, QueryError> {
-        self.expect(Slot::Operator(field.clone()));
+        self.expect(Expected::Operator(field.clone()));
         let is_negated = self.take_not();
-        self.expect(Slot::Operator(field.clone()));
+        self.expect(Expected::Operator(field.clone()));
         let word = self.operator_word();
-        let operator = Operator::named(word.text).ok_or_else(|| mistakes::unknown_operator(&field, word))?;
+        let operator =
+            Operator::named(word.text).ok_or_else(|| syntax_errors::unknown_operator(&field, word))?;
         if !field.takes(operator) {
-            return Err(mistakes::unfit_operator(&field, word));
+            return Err(syntax_errors::invalid_operator(&field, word));
         }
-        self.expect(Slot::Value(field.clone(), operator));
+        self.expect(Expected::Value(field.clone(), operator));
         let (value, at) = self.value(operator)?;
         let condition = self.checked(field, operator, &value, at)?;
         Ok(if is_negated { condition.negated() } else { condition })
@@ -197,11 +204,11 @@ impl<'a> Parser<'a> {
     fn value(&mut self, operator: Operator) -> Result<(String, Range<usize>), QueryError> {
         let unquote = if operator == Operator::Matches { quoting::unquote_regex } else { quoting::unquote };
         if let Some(quoted) = self.quotation(unquote)? {
-            self.expect(Slot::Joiner);
+            self.expect(Expected::Joiner);
             return Ok(quoted);
         }
         let words = self.words(|_| false);
-        mistakes::check_value(&words)?;
+        syntax_errors::check_value(&words)?;
         let Some((first, last)) = words.first().zip(words.last()) else {
             let at = self.at..self.at + leading_name(self.rest()).len();
             return Err(QueryError::new(at, format!("a value is missing after {}", operator.name())));
@@ -216,13 +223,13 @@ impl<'a> Parser<'a> {
         while !self.is_at_end_of_term() {
             if let Some((phrase, at)) = self.quotation(quoting::unquote)? {
                 parts.push(self.checked(Field::Anywhere, Operator::Contains, &phrase, at)?);
-                self.expect(Slot::Joiner);
+                self.expect(Expected::Joiner);
             }
             let words = self.words(is_quote);
-            mistakes::check_search(&words)?;
+            syntax_errors::check_search(&words)?;
             for word in words.into_iter().filter(|word| word.text != EVERYTHING) {
                 if word.text.starts_with('(') {
-                    return Err(mistakes::missing_joiner(word));
+                    return Err(syntax_errors::missing_joiner(word));
                 }
                 parts.push(self.checked(Field::Anywhere, Operator::Contains, word.text, word.at())?);
             }
@@ -294,7 +301,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Moves on to where `slot` starts, and notes it for completion.
-    fn expect(&mut self, slot: Slot) {
+    fn expect(&mut self, slot: Expected) {
         self.skip_spaces();
         let is_gap = |c: char| c.is_whitespace() || is_symbol(c) || c == '(';
         // At the very end of a word, that word may not be finished yet.

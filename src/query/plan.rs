@@ -3,40 +3,57 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::answers::Answers;
+use super::attribute::Table;
 use super::condition::Condition;
-use super::facet::Table;
-use super::vocabulary::Joiner;
+use super::lookup_table::LookupTable;
+use super::vocabulary::{Field, Joiner};
+use crate::trace::{Trace, Whereabouts};
 
 #[derive(Debug)]
 pub(super) enum Plan {
     Constant(bool),
     /// Indexes of events, in order and apart.
     Ranges(Vec<Range<usize>>),
-    /// The filter's `Duration` condition of this index.
-    Duration(usize),
+    /// The filter's condition on slices of this index.
+    OfSlice(usize),
     /// The answer for each row of a table.
-    Lookup(Table, Answers),
+    Lookup(Table, LookupTable),
     Payload(Arc<Condition>),
+    /// As `Payload`, with what each kind's schema says of the needle.
+    Search(Arc<Condition>, Vec<Whereabouts>),
     Not(Box<Plan>),
     Join(Joiner, Vec<Plan>),
 }
 
 impl Plan {
-    pub(super) fn lookup(table: Table, answers: Vec<bool>) -> Self {
-        let first = answers.first().copied().unwrap_or(false);
-        if answers.contains(&!first) {
-            Self::Lookup(table, Answers::new(answers))
+    pub(super) fn lookup(table: Table, lookup_table: Vec<bool>) -> Self {
+        let first = lookup_table.first().copied().unwrap_or(false);
+        if lookup_table.contains(&!first) {
+            Self::Lookup(table, LookupTable::new(lookup_table))
         } else {
             Self::Constant(first)
         }
     }
 
+    pub(super) fn payload(condition: &Arc<Condition>, trace: &Trace) -> Self {
+        let is_on_all = matches!(condition.field, Field::Payload | Field::Anywhere);
+        let needle = condition.matcher.needle().filter(|_| is_on_all);
+        let places = needle.map(|needle| needle.whereabouts(trace)).unwrap_or_default();
+        if places.iter().all(|&place| place == Whereabouts::Unknown) {
+            return Self::Payload(Arc::clone(condition));
+        }
+        let possible = places.iter().map(|&place| place != Whereabouts::Nowhere).collect();
+        Self::join(
+            Joiner::And,
+            [Self::lookup(Table::Kinds, possible), Self::Search(Arc::clone(condition), places)],
+        )
+    }
+
     pub(super) fn negated(self) -> Self {
         match self {
             Self::Constant(answer) => Self::Constant(!answer),
-            Self::Lookup(table, answers) => {
-                Self::lookup(table, answers.into_rows().iter().map(|it| !it).collect())
+            Self::Lookup(table, lookup_table) => {
+                Self::lookup(table, lookup_table.into_rows().iter().map(|it| !it).collect())
             }
             Self::Not(inner) => *inner,
             // Moving the negation inward lets the look-ups below fold with those above.
@@ -51,20 +68,23 @@ impl Plan {
         let mut kept = Vec::new();
         let mut lookups = [Table::Kinds, Table::Threads].map(|table| (table, None::<Vec<bool>>));
         for part in parts.into_iter().flat_map(|part| part.into_parts(joiner)) {
-            let Self::Lookup(table, answers) = part else {
+            let Self::Lookup(table, lookup_table) = part else {
                 kept.push(part);
                 continue;
             };
-            let answers = answers.into_rows();
+            let lookup_table = lookup_table.into_rows();
             match &mut lookups[table as usize].1 {
                 Some(folded) => {
-                    let decided = folded.iter_mut().zip(answers).filter(|(_, answer)| *answer == decisive);
+                    let decided =
+                        folded.iter_mut().zip(lookup_table).filter(|(_, answer)| *answer == decisive);
                     decided.for_each(|(folded, _)| *folded = decisive);
                 }
-                none => *none = Some(answers),
+                none => *none = Some(lookup_table),
             }
         }
-        kept.extend(lookups.into_iter().filter_map(|(table, answers)| Some(Self::lookup(table, answers?))));
+        kept.extend(
+            lookups.into_iter().filter_map(|(table, lookup_table)| Some(Self::lookup(table, lookup_table?))),
+        );
         if kept.iter().any(|part| matches!(part, Self::Constant(answer) if *answer == decisive)) {
             return Self::Constant(decisive);
         }
@@ -86,16 +106,16 @@ impl Plan {
 
     pub(super) fn cost(&self) -> Cost {
         match self {
-            Self::Constant(_) | Self::Ranges(_) | Self::Duration(_) => Cost::AWord,
+            Self::Constant(_) | Self::Ranges(_) | Self::OfSlice(_) => Cost::AWord,
             Self::Lookup(..) => Cost::AnEvent,
-            Self::Payload(_) => Cost::Decoding,
+            Self::Payload(_) | Self::Search(..) => Cost::Decoding,
             Self::Not(inner) => inner.cost(),
             Self::Join(_, parts) => parts.iter().map(Self::cost).max().unwrap_or(Cost::AWord),
         }
     }
 }
 
-/// The dearest step that a plan takes.
+/// The most expensive step that a plan takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Cost {
     AWord,

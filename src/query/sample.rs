@@ -5,23 +5,30 @@
 
 use std::collections::BTreeSet;
 
+use super::vocabulary::CPU_KEY;
 use crate::support::parallel::pieces;
 use crate::trace::{Children, EventId, Fields, Trace, Value};
 
 const MAX_SAMPLED_EVENTS: usize = 2_000;
 const PARTS: usize = 16;
 /// Of each part, only this many are looked at for their kind.
-const MAX_EVENTS_A_PART: usize = 1_000_000;
+const MAX_EVENTS_PER_PART: usize = 1_000_000;
 const MAX_PATHS: usize = 10_000;
 
 /// Decodes the sample, in time order.
-pub(super) fn for_each_payload(trace: &Trace, mut visit: impl FnMut(&Fields)) {
-    let (mut decoder, mut fields) = (trace.decoder(), Fields::default());
-    for event in sampled_events(trace) {
-        fields.clear();
-        decoder.fields(event, &mut fields);
-        visit(&fields);
-    }
+pub(super) fn for_each_payload(trace: &Trace, visit: impl FnMut(&Fields)) {
+    trace.for_each_payload(&sampled_events(trace), visit);
+}
+
+/// The CPUs that the sample was written on.
+pub(super) fn cpus(trace: &Trace) -> BTreeSet<i128> {
+    let (mut decoder, mut context) = (trace.decoder(), Fields::default());
+    let cpu = |event| {
+        context.clear();
+        decoder.context(event, &mut context);
+        context.get(CPU_KEY)?.as_integer()
+    };
+    sampled_events(trace).into_iter().filter_map(cpu).collect()
 }
 
 fn sampled_events(trace: &Trace) -> Vec<EventId> {
@@ -29,7 +36,7 @@ fn sampled_events(trace: &Trace) -> Vec<EventId> {
     let mut last_seen_in = vec![NEVER; trace.catalog().kinds().len()];
     let (mut firsts, mut repeats) = (Vec::new(), Vec::new());
     for (part, events) in (0..).zip(pieces(0..trace.len(), trace.len().div_ceil(PARTS).max(1))) {
-        let kinds = trace.events().kinds[events.clone()].iter().take(MAX_EVENTS_A_PART);
+        let kinds = trace.events().kinds[events.clone()].iter().take(MAX_EVENTS_PER_PART);
         for (index, kind) in events.zip(kinds) {
             let last = &mut last_seen_in[kind.index()];
             if *last != part {
@@ -51,7 +58,7 @@ fn thinned(events: Vec<EventId>, most: usize) -> Vec<EventId> {
 }
 
 /// What may follow `Payload.`, in order.
-pub(super) fn payload_paths(trace: &Trace) -> BTreeSet<String> {
+pub(super) fn payload_fields(trace: &Trace) -> BTreeSet<String> {
     let mut paths = BTreeSet::new();
     for_each_payload(trace, |fields| add_paths(fields.iter(), "", &mut paths));
     paths

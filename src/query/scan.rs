@@ -8,53 +8,53 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::attribute::Table;
 use super::condition::Condition;
-use super::facet::Table;
 use super::matcher::Folded;
-use super::number::Number;
 use super::plan::{Cost, Plan};
-use super::vocabulary::{Field, Joiner};
+use super::related;
+use super::stack::StackVerdicts;
+use super::vocabulary::{CPU_KEY, Field, Joiner};
 use crate::support::parallel;
 use crate::support::progress::{Cancelled, Progress};
-use crate::trace::{Decoder, EventId, Fields, KindId, ThreadId, Trace};
+use crate::trace::{Decoder, EventId, Fields, KindId, ThreadId, Trace, Whereabouts};
 
 const WORD: usize = u64::BITS as usize;
-const WORDS_A_BLOCK: usize = 32;
-const BLOCK: usize = WORDS_A_BLOCK * WORD;
+const WORDS_PER_BLOCK: usize = 32;
+const BLOCK: usize = WORDS_PER_BLOCK * WORD;
 /// Small enough that rows are shown as they are found.
-const EVENTS_A_PIECE: usize = 32 * BLOCK;
-const SLICES_BETWEEN_CHECKS: usize = 1 << 16;
+const EVENTS_PER_PIECE: usize = 32 * BLOCK;
 
 pub(super) fn select(
     plan: &Plan,
-    durations: &[Arc<Condition>],
+    of_slices: &[Arc<Condition>],
     trace: &Trace,
     progress: &Progress,
     mut on_words: impl FnMut(&[u64]) + Send,
 ) -> Result<(), Cancelled> {
     progress.start("filtering", trace.len() as u64);
     progress.check()?;
-    let durations = durations.iter().map(|condition| events_lasting(condition, trace, progress));
-    let scan = Scan { trace, durations: durations.collect::<Result<_, _>>()? };
+    let of_slices = of_slices.iter().map(|condition| events_of_slices(condition, trace, progress));
+    let scan = Scan { trace, of_slices: of_slices.collect::<Result<_, _>>()? };
     let decide = |piece: Range<usize>, words: &mut [u64], payloads: &mut Payloads<'_>| {
-        for (events, words) in parallel::pieces(piece.clone(), BLOCK).zip(words.chunks_mut(WORDS_A_BLOCK)) {
+        for (events, words) in parallel::pieces(piece.clone(), BLOCK).zip(words.chunks_mut(WORDS_PER_BLOCK)) {
             progress.check()?;
             scan.block(plan, events, words, payloads);
         }
         progress.advance(piece.len() as u64)
     };
-    if plan.cost() < Cost::Decoding && trace.len() > EVENTS_A_PIECE {
-        // This takes milliseconds, so waiting for turns would cost more than early rows are worth.
+    if plan.cost() < Cost::Decoding && trace.len() > EVENTS_PER_PIECE {
+        // This takes milliseconds, so streaming in order would cost more than early rows are worth.
         let mut words = vec![0; trace.len().div_ceil(WORD)];
-        words.par_chunks_mut(EVENTS_A_PIECE / WORD).enumerate().try_for_each(|(number, words)| {
-            let start = number * EVENTS_A_PIECE;
-            decide(start..trace.len().min(start + EVENTS_A_PIECE), words, &mut Payloads::new(trace))
+        words.par_chunks_mut(EVENTS_PER_PIECE / WORD).enumerate().try_for_each(|(number, words)| {
+            let start = number * EVENTS_PER_PIECE;
+            decide(start..trace.len().min(start + EVENTS_PER_PIECE), words, &mut Payloads::new(trace))
         })?;
         on_words(&words);
         return Ok(());
     }
     parallel::in_order(
-        parallel::pieces(0..trace.len(), EVENTS_A_PIECE),
+        parallel::pieces(0..trace.len(), EVENTS_PER_PIECE),
         || (Vec::new(), Payloads::new(trace)),
         |(words, payloads), piece| {
             words.resize(piece.len().div_ceil(WORD), 0);
@@ -64,32 +64,30 @@ pub(super) fn select(
     )
 }
 
-/// The bitmap of the events that start or end a slice whose duration meets the condition.
-fn events_lasting(condition: &Condition, trace: &Trace, progress: &Progress) -> Result<Vec<u64>, Cancelled> {
-    let mut words = vec![0; trace.len().div_ceil(WORD)];
-    for slices in trace.timeline().slices().chunks(SLICES_BETWEEN_CHECKS) {
-        progress.check()?;
-        for slice in slices {
-            let Some(end) = slice.end else { continue };
-            let accepted = condition.matcher.accepts_number(Number::Integer(slice.span.duration().into()));
-            let bit = u64::from(condition.verdict(Some(accepted)));
-            for index in [slice.begin.index(), end.index()] {
-                words[index / WORD] |= bit << (index % WORD);
-            }
+/// The bitmap of the events that start or end a slice that meets the condition.
+fn events_of_slices(
+    condition: &Condition,
+    trace: &Trace,
+    progress: &Progress,
+) -> Result<Vec<u64>, Cancelled> {
+    let (timeline, mut words) = (trace.timeline(), vec![0; trace.len().div_ceil(WORD)]);
+    for (slice, holds) in timeline.slices().iter().zip(related::verdicts(condition, timeline, progress)?) {
+        for index in [slice.begin, slice.last_event()].map(EventId::index) {
+            words[index / WORD] |= u64::from(holds) << (index % WORD);
         }
     }
     Ok(words)
 }
 
-type Bits = [u64; WORDS_A_BLOCK];
+type Bits = [u64; WORDS_PER_BLOCK];
 
 /// What is known of a block of events without their payloads. A bit in neither is undecided.
-struct Known {
+struct BlockVerdicts {
     yes: Bits,
     no: Bits,
 }
 
-impl Known {
+impl BlockVerdicts {
     const NOTHING: Self = Self { yes: [0; _], no: [0; _] };
 
     fn exactly(yes: Bits) -> Self {
@@ -97,7 +95,7 @@ impl Known {
     }
 }
 
-impl Not for Known {
+impl Not for BlockVerdicts {
     type Output = Self;
 
     fn not(self) -> Self {
@@ -105,9 +103,9 @@ impl Not for Known {
     }
 }
 
-struct Scan<'a> {
-    trace: &'a Trace,
-    durations: Vec<Vec<u64>>,
+pub(super) struct Scan<'a> {
+    pub(super) trace: &'a Trace,
+    pub(super) of_slices: Vec<Vec<u64>>,
 }
 
 impl Scan<'_> {
@@ -126,38 +124,41 @@ impl Scan<'_> {
         }
     }
 
-    fn known(&self, plan: &Plan, events: &Range<usize>) -> Known {
-        let (columns, mut yes) = (self.trace.events(), [0; WORDS_A_BLOCK]);
+    fn known(&self, plan: &Plan, events: &Range<usize>) -> BlockVerdicts {
+        let (columns, mut yes) = (self.trace.events(), [0; WORDS_PER_BLOCK]);
         let by_word = yes.iter_mut().zip(parallel::pieces(events.clone(), WORD));
         match plan {
             Plan::Constant(answer) => yes.fill(u64::from(*answer).wrapping_neg()),
             Plan::Ranges(ranges) => by_word.for_each(|(word, events)| *word = range_bits(ranges, &events)),
-            Plan::Duration(index) => {
-                by_word.for_each(|(word, events)| *word = self.durations[*index][events.start / WORD]);
+            Plan::OfSlice(index) => {
+                by_word.for_each(|(word, events)| *word = self.of_slices[*index][events.start / WORD]);
             }
-            Plan::Lookup(Table::Kinds, answers) => {
-                answers.gather(&columns.kinds[events.clone()], KindId::index, &mut yes);
+            Plan::Lookup(Table::Kinds, lookup_table) => {
+                lookup_table.gather(&columns.kinds[events.clone()], KindId::index, &mut yes);
             }
-            Plan::Lookup(Table::Threads, answers) => {
-                answers.gather(&columns.threads[events.clone()], ThreadId::index, &mut yes);
+            Plan::Lookup(Table::Threads, lookup_table) => {
+                lookup_table.gather(&columns.threads[events.clone()], ThreadId::index, &mut yes);
             }
-            Plan::Payload(_) => return Known::NOTHING,
+            Plan::Payload(_) | Plan::Search(..) => return BlockVerdicts::NOTHING,
             Plan::Not(inner) => return !self.known(inner, events),
             Plan::Join(Joiner::And, parts) => return all(parts.iter().map(|part| self.known(part, events))),
             Plan::Join(Joiner::Or, parts) => return !all(parts.iter().map(|part| !self.known(part, events))),
         }
-        Known::exactly(yes)
+        BlockVerdicts::exactly(yes)
     }
 
-    fn holds(&self, plan: &Plan, event: EventId, payloads: &mut Payloads<'_>) -> bool {
+    pub(super) fn holds(&self, plan: &Plan, event: EventId, payloads: &mut Payloads<'_>) -> bool {
         let index = event.index();
         match plan {
             Plan::Constant(answer) => *answer,
             Plan::Ranges(ranges) => range_bits(ranges, &(index..index + 1)) != 0,
-            Plan::Duration(which) => self.durations[*which][index / WORD] >> (index % WORD) & 1 == 1,
-            Plan::Lookup(Table::Kinds, answers) => answers[self.trace.kind_of(event).index()],
-            Plan::Lookup(Table::Threads, answers) => answers[self.trace.thread_of(event).index()],
+            Plan::OfSlice(which) => self.of_slices[*which][index / WORD] >> (index % WORD) & 1 == 1,
+            Plan::Lookup(Table::Kinds, lookup_table) => lookup_table[self.trace.kind_of(event).index()],
+            Plan::Lookup(Table::Threads, lookup_table) => lookup_table[self.trace.thread_of(event).index()],
             Plan::Payload(condition) => payloads.meets(event, condition),
+            Plan::Search(condition, places) => payloads
+                .meets_as_stored(event, condition, places[self.trace.kind_of(event).index()])
+                .unwrap_or_else(|| payloads.meets(event, condition)),
             Plan::Not(inner) => !self.holds(inner, event, payloads),
             Plan::Join(Joiner::And, parts) => parts.iter().all(|part| self.holds(part, event, payloads)),
             Plan::Join(Joiner::Or, parts) => parts.iter().any(|part| self.holds(part, event, payloads)),
@@ -165,9 +166,9 @@ impl Scan<'_> {
     }
 }
 
-/// Stops once every event has failed, which spares the dearer parts that come later.
-fn all(parts: impl Iterator<Item = Known>) -> Known {
-    let mut all = Known::exactly([u64::MAX; _]);
+/// Stops once every event has failed, which spares the more expensive parts that come later.
+fn all(parts: impl Iterator<Item = BlockVerdicts>) -> BlockVerdicts {
+    let mut all = BlockVerdicts::exactly([u64::MAX; _]);
     for part in parts {
         all.yes.iter_mut().zip(part.yes).for_each(|(all, part)| *all &= part);
         all.no.iter_mut().zip(part.no).for_each(|(all, part)| *all |= part);
@@ -191,7 +192,7 @@ fn range_bits(ranges: &[Range<usize>], events: &Range<usize>) -> u64 {
 }
 
 /// One worker's view of the payload of the event that it is at.
-struct Payloads<'a> {
+pub(super) struct Payloads<'a> {
     trace: &'a Trace,
     decoder: Option<Box<dyn Decoder + 'a>>,
     fields: Fields,
@@ -199,25 +200,58 @@ struct Payloads<'a> {
     text: Folded,
     text_of: Option<EventId>,
     value: Folded,
+    context: Fields,
+    stacks: StackVerdicts,
+    stored: Vec<u8>,
 }
 
 impl<'a> Payloads<'a> {
-    fn new(trace: &'a Trace) -> Self {
-        let (fields, text, value) = Default::default();
-        Self { trace, decoder: None, fields, fields_of: None, text, text_of: None, value }
+    pub(super) fn new(trace: &'a Trace) -> Self {
+        let (fields, text, value, context, stacks, stored) = Default::default();
+        Self {
+            trace,
+            decoder: None,
+            fields,
+            fields_of: None,
+            text,
+            text_of: None,
+            value,
+            context,
+            stacks,
+            stored,
+        }
+    }
+
+    #[inline]
+    fn meets_as_stored(&mut self, event: EventId, condition: &Condition, place: Whereabouts) -> Option<bool> {
+        let needle = condition.matcher.needle().filter(|_| place != Whereabouts::Unknown)?;
+        let payload = self.decoder.get_or_insert_with(|| self.trace.decoder()).stored_payload(event)?;
+        needle.is_in_stored(payload, place, &mut self.stored)
     }
 
     fn meets(&mut self, event: EventId, condition: &Condition) -> bool {
+        if condition.field == Field::Stack {
+            return condition.verdict(self.stacks.accepts(self.trace, event, condition));
+        }
+        let (decoder, matcher) =
+            (self.decoder.get_or_insert_with(|| self.trace.decoder()), &condition.matcher);
+        if condition.field == Field::Cpu {
+            self.context.clear();
+            decoder.context(event, &mut self.context);
+            let accepted = self.context.get(CPU_KEY).map(|cpu| matcher.accepts_value(cpu, &mut self.value));
+            return condition.verdict(accepted);
+        }
         if self.fields_of.replace(event) != Some(event) {
             self.fields.clear();
-            self.decoder.get_or_insert_with(|| self.trace.decoder()).fields(event, &mut self.fields);
+            decoder.fields(event, &mut self.fields);
         }
-        let matcher = &condition.matcher;
         if let Field::PayloadPath(path) = &condition.field {
             let accepted = self.fields.get(path).map(|value| matcher.accepts_value(value, &mut self.value));
             return condition.verdict(accepted);
         }
-        if let Some(accepted) = matcher.foresee(&self.fields, &mut self.value) {
+        if let Some(accepted) =
+            matcher.needle().and_then(|it| it.is_in_payload(&self.fields, &mut self.value))
+        {
             return condition.verdict(Some(accepted));
         }
         if self.text_of.replace(event) != Some(event) {

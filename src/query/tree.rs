@@ -64,6 +64,15 @@ impl Expr {
         }
     }
 
+    /// Those that are under no `Not`.
+    pub(super) fn wanted_conditions(&self) -> Vec<&Condition> {
+        match self {
+            Self::Condition(condition) => vec![condition],
+            Self::Not(_) => Vec::new(),
+            Self::Join(_, parts) => parts.iter().flat_map(Self::wanted_conditions).collect(),
+        }
+    }
+
     fn write_operand(&self, needs_parentheses: bool, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if needs_parentheses && self.is_compound() { write!(f, "({self})") } else { write!(f, "{self}") }
     }

@@ -1,5 +1,6 @@
 //! The words of the language. Parsing, messages and completion all read these tables.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use super::quoting;
@@ -9,6 +10,8 @@ pub(super) const NOT: &str = "Not";
 /// Stands for every event, so that its opposite can be written too.
 pub(super) const EVERYTHING: &str = "*";
 pub(super) const PAYLOAD_PREFIX: &str = "Payload.";
+/// Where an event's context has its CPU.
+pub(super) const CPU_KEY: &str = "cpu";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Joiner {
@@ -53,14 +56,34 @@ pub(super) enum Field {
     Time,
     Duration,
     Region,
+    ThreadName,
+    Cpu,
+    /// The name of any frame.
+    Stack,
+    /// The name of the slice that these steps reach from the event's own.
+    SliceName(Cow<'static, [Step]>),
     /// `Payload.NAME`.
     PayloadPath(String),
     /// What a bare word searches: names and the payload.
     Anywhere,
 }
 
+/// From one slice to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Step {
+    Parent,
+    FlowSource,
+}
+
+/// In the order of `Step`.
+pub(super) const STEPS: [(&str, Step); 2] = [("Parent", Step::Parent), ("FlowSource", Step::FlowSource)];
+
+/// The first this many of `FIELDS` are never a search. The others are fields only before an operator,
+/// since they were ordinary words once, and saved queries may search for them.
+pub(super) const RESERVED: usize = 13;
+
 /// Each field that has a fixed name, with what it is.
-pub(super) static FIELDS: [(&str, Field, &str); 13] = [
+pub(super) static FIELDS: [(&str, Field, &str); 19] = [
     ("EventName", Field::EventName, "event name"),
     ("ProviderName", Field::ProviderName, "provider or category"),
     ("ProcessName", Field::ProcessName, "process image name"),
@@ -74,14 +97,31 @@ pub(super) static FIELDS: [(&str, Field, &str); 13] = [
     ("ThreadId", Field::ThreadId, "tid"),
     ("EventId", Field::EventId, "event id"),
     ("ProviderGuid", Field::ProviderGuid, "provider GUID"),
+    ("ThreadName", Field::ThreadName, "thread name"),
+    ("Cpu", Field::Cpu, "CPU that wrote the event"),
+    ("Stack", Field::Stack, "any function on the call stack"),
+    ("SliceName", Field::SliceName(Cow::Borrowed(&[])), "name of the event's slice"),
+    ("Parent", Field::SliceName(Cow::Borrowed(&[Step::Parent])), "slice around the event's"),
+    ("FlowSource", Field::SliceName(Cow::Borrowed(&[Step::FlowSource])), "slice that a flow comes from"),
 ];
 
 impl Field {
     pub(super) fn named(name: &str) -> Option<Self> {
         match strip_prefix_ignoring_case(name, PAYLOAD_PREFIX) {
             Some(path) => (!path.is_empty()).then(|| Self::PayloadPath(path.to_owned())),
-            None => look_up(FIELDS.iter().map(|(name, field, _)| (*name, field)), name).cloned(),
+            None => {
+                look_up(FIELDS.iter().map(|(name, field, _)| (*name, field)), name).cloned().or_else(|| {
+                    name.split('.')
+                        .map(|step| look_up(STEPS, step))
+                        .collect::<Option<_>>()
+                        .map(Self::SliceName)
+                })
+            }
         }
+    }
+
+    pub(super) fn is_reserved(&self) -> bool {
+        matches!(self, Self::PayloadPath(_)) || FIELDS[..RESERVED].iter().any(|(_, field, _)| field == self)
     }
 
     /// The operators that make sense for it.
@@ -89,7 +129,7 @@ impl Field {
         match self {
             Self::Time | Self::Duration => !operator.is_textual(),
             Self::ProcessId | Self::ThreadId | Self::EventId | Self::Level | Self::Opcode => true,
-            Self::PayloadPath(_) => true,
+            Self::Cpu | Self::PayloadPath(_) => true,
             _ => !operator.is_ordering(),
         }
     }
@@ -99,6 +139,12 @@ impl fmt::Display for Field {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Self::PayloadPath(path) = self {
             return write!(f, "{PAYLOAD_PREFIX}{}", quoting::quote_if_needed(path));
+        }
+        if let Self::SliceName(steps) = self
+            && !steps.is_empty()
+        {
+            return f
+                .write_str(&steps.iter().map(|&step| STEPS[step as usize].0).collect::<Vec<_>>().join("."));
         }
         f.write_str(FIELDS.iter().find(|(_, field, _)| field == self).map_or("a search", |(name, ..)| name))
     }

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::Duration;
 
+use uuid::Uuid;
+
 use super::plan::Plan;
 
 /// ferrisetw enables the kernel's events and the providers' in separate ETW sessions.
@@ -35,6 +37,9 @@ pub(crate) trait Host {
     /// `PermissionDenied` for want of a right, and `AlreadyExists` if the session's name is taken.
     fn start(&mut self, session: Session, plan: &Plan, file: &Path) -> io::Result<()>;
 
+    /// Makes the running kernel session log a stack with each event of these classes and opcodes.
+    fn enable_stacks(&mut self, events: &[(Uuid, u8)]) -> io::Result<()>;
+
     fn stop(&mut self, session: Session) -> io::Result<()>;
 
     fn merge(&mut self, parts: &[PathBuf], merged: &Path) -> io::Result<()>;
@@ -63,7 +68,7 @@ pub(crate) fn this_machine() -> io::Result<Box<dyn Host>> {
     Err(io::Error::new(
         io::ErrorKind::Unsupported,
         "recording needs Windows. Run `tracewalk profile > launch.wprp` here; then on Windows, elevated, \
-         `wpr -start launch.wprp!Launch -filemode`, start the app, and `wpr -stop launch.etl`. \
+         `wpr -start launch.wprp!Launch -filemode`, start the app, and `wpr -stop launch.etl -skipPdbGen`. \
          Traces from LTTng, Perfetto, Chrome or `node --trace-events-enabled` open as they are",
     ))
 }

@@ -8,6 +8,8 @@ mod runs;
 #[cfg(test)]
 mod tests;
 #[cfg(windows)]
+mod win32;
+#[cfg(windows)]
 mod windows;
 mod wprp;
 

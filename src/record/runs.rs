@@ -1,4 +1,4 @@
-//! Records one launch or a series of them, a file each. An ETW session outlives the process that
+//! Records one launch or a series of them, one file each. An ETW session outlives the process that
 //! started it, so every way out of a run stops the sessions.
 
 use std::ffi::OsString;
@@ -54,7 +54,7 @@ impl Series {
             files::write_whole(&file, |out| -> anyhow::Result<()> {
                 let folder = tempfile::tempdir()?;
                 self.capture(host, folder.path(), &mut started, &mut recording)?;
-                let trace = merge(host, folder.path(), &mut recording.warnings);
+                let trace = merge(host, folder.path(), &mut recording);
                 recording.read(&trace);
                 io::copy(&mut File::open(&trace)?, out)?;
                 Ok(())
@@ -113,7 +113,7 @@ impl Series {
         Ok(())
     }
 
-    /// In a series the app must be gone before the next run. Returns what is amiss with it.
+    /// In a series the app must be gone before the next run. Returns a warning if there is a problem.
     fn finish_app(&self, host: &mut dyn Host) -> io::Result<Option<String>> {
         Ok(match host.exit_status()? {
             Some(status) if !status.success() => Some(format!("failed ({status})")),
@@ -142,18 +142,23 @@ impl Recording {
 }
 
 /// Returns the file to keep. Without a merge, the providers' file still has the regions' events.
-fn merge(host: &mut dyn Host, folder: &Path, warnings: &mut Vec<String>) -> PathBuf {
-    let merged = folder.join("merged.etl");
-    match host.merge(&[Session::Kernel, Session::Providers].map(|it| it.file_in(folder)), &merged) {
-        Ok(()) => merged,
-        Err(error) => {
-            warnings.push(format!(
-                "`wpr -merge` failed ({error}), so the file lacks the kernel's events, the names of \
-                 processes that were already running, and the schemas of registered providers"
-            ));
-            Session::Providers.file_in(folder)
-        }
-    }
+fn merge(host: &mut dyn Host, folder: &Path, recording: &mut Recording) -> PathBuf {
+    let (parts, merged) =
+        ([Session::Kernel, Session::Providers].map(|it| it.file_in(folder)), folder.join("merged.etl"));
+    let Err(error) = host.merge(&parts, &merged) else { return merged };
+    let [kernel, providers] = parts;
+    // Its ending keeps it out of a comparison of `base-*.etl`.
+    let kept = recording.file.with_added_extension("kernel");
+    let copied = files::write_whole(&kept, |out| io::copy(&mut File::open(&kernel)?, out).map(drop));
+    let kernel = match copied {
+        Ok(()) => format!("those are in {}, so open both with --merge", kept.display()),
+        Err(error) => format!("those cannot be written to {}: {error}", kept.display()),
+    };
+    recording.warnings.push(format!(
+        "`wpr -merge` failed ({error}), so the file lacks the schemas of registered providers and the ids \
+         of PDBs, and lacks the kernel's events; {kernel}"
+    ));
+    providers
 }
 
 /// The sessions that are running. Dropping it stops them, after an error or a panic too.
@@ -169,7 +174,7 @@ impl Sessions<'_> {
         Ok(())
     }
 
-    /// Sampling takes a privilege that even an elevated prompt may not have switched on.
+    /// Sampling takes a privilege that a policy can deny even to an administrator.
     fn start_kernel(&mut self, plan: &Plan, folder: &Path, warnings: &mut Vec<String>) -> anyhow::Result<()> {
         let mut plan = plan.clone();
         loop {
@@ -182,9 +187,16 @@ impl Sessions<'_> {
                                    WPR can record them, with `tracewalk profile --cpu`";
                     warnings.push(warning.to_owned());
                 }
-                outcome => return outcome.map_err(|error| why(Session::Kernel, error)),
+                outcome => break outcome.map_err(|error| why(Session::Kernel, error))?,
             }
         }
+        let stacks: Vec<_> = plan.stacks().filter_map(KernelEvents::stack_event).collect();
+        if !stacks.is_empty()
+            && let Err(error) = self.host.enable_stacks(&stacks)
+        {
+            warnings.push(format!("Windows refused to record stacks ({error}), so there are none"));
+        }
+        Ok(())
     }
 
     /// Stops the last first, and goes on past one that fails. Returns a warning for each of those.
@@ -199,7 +211,7 @@ impl Sessions<'_> {
 
 impl Drop for Sessions<'_> {
     fn drop(&mut self) {
-        // The error that ends the run is the one to tell, and the next run names a session that is left.
+        // The error that ends the run is the one to report, and the next run names a session that is left.
         self.stop();
     }
 }

@@ -65,6 +65,10 @@ impl Host for Fake {
         self.write(session.name(), file)
     }
 
+    fn enable_stacks(&mut self, events: &[(uuid::Uuid, u8)]) -> io::Result<()> {
+        self.call(format!("stacks {:?}", events.iter().map(|(_, opcode)| opcode).collect::<Vec<_>>()))
+    }
+
     fn stop(&mut self, session: Session) -> io::Result<()> {
         self.call(format!("stop {session:?}"))
     }
@@ -203,7 +207,8 @@ fn whichever_call_fails_every_session_that_started_is_stopped() {
         }
         let is_told = !outcome.error.is_empty() || !outcome.warnings().is_empty();
         assert_eq!(is_told, !failed.starts_with("wait"), "{failed}");
-        assert_eq!(outcome.files().len(), outcome.recordings.len(), "{failed}");
+        let kernel_files = usize::from(failed == "merge");
+        assert_eq!(outcome.files().len(), outcome.recordings.len() + kernel_files, "{failed}");
     }
 }
 
@@ -239,10 +244,11 @@ fn a_bad_output_is_found_before_anything_starts() {
 }
 
 #[test]
-fn without_a_merge_the_providers_file_is_kept() {
+fn without_a_merge_both_files_are_kept() {
     let outcome = record(Fake::failing("merge", io::ErrorKind::NotFound), |_| {});
     assert_eq!(logger_of(&outcome.recordings[0].file), "tracewalk-providers");
-    outcome.assert_warns("lacks the kernel's events");
+    assert_eq!(logger_of(&outcome.folder.path().join("launch.etl.kernel")), "tracewalk-kernel");
+    outcome.assert_warns("launch.etl.kernel, so open both with --merge");
 }
 
 #[test]
@@ -255,8 +261,16 @@ fn lost_events_are_reported() {
 #[test]
 fn refused_samples_cost_only_the_samples() {
     let outcome = record(Fake { refuses_samples: true, ..Fake::default() }, |series| series.plan.add_cpu());
-    assert_eq!(outcome.calls, ONE_RUN);
+    assert_eq!(outcome.calls, [&ONE_RUN[..1], &["stacks [36, 50]"], &ONE_RUN[1..]].concat());
     outcome.assert_warns("there are no samples");
+}
+
+#[test]
+fn cpu_asks_for_stacks_and_a_refusal_costs_only_those() {
+    let failure = Some((1, io::ErrorKind::Other));
+    let outcome = record(Fake { failure, ..Fake::default() }, |series| series.plan.add_cpu());
+    assert_eq!(outcome.calls, [&ONE_RUN[..1], &["stacks [36, 50, 46]"], &ONE_RUN[1..]].concat());
+    outcome.assert_warns("refused to record stacks");
 }
 
 #[test]

@@ -18,12 +18,14 @@ use ferrisetw::trace::{
     TraceProperties, stop_trace_by_name,
 };
 use ferrisetw::{GUID, KernelTrace, UserTrace};
+use uuid::Uuid;
 
 use super::host::{Host, Session};
 use super::known::KernelEvents;
-use super::plan::{self, Address, Plan};
+use super::plan::{self, Plan, ProviderIdentity};
+use super::win32;
 
-/// ferrisetw cuts a longer path without a word.
+/// ferrisetw cuts a longer path silently.
 const MAX_PATH_UNITS: usize = 200;
 /// Gives a child a console of its own, out of the reach of Ctrl-C.
 const CREATE_NO_WINDOW: u32 = 0x0800_0000;
@@ -53,6 +55,10 @@ impl Host for Windows {
         }
         match session {
             Session::Kernel => {
+                if plan.kernel.contains(&KernelEvents::Samples) {
+                    let refused = |error| io::Error::new(io::ErrorKind::PermissionDenied, error);
+                    win32::enable_sampling_privilege().map_err(refused)?;
+                }
                 let groups = plan.kernel.iter().flat_map(|&events| kernel_providers(events));
                 let providers = groups.map(|group| Provider::kernel(group).build());
                 self.kernel =
@@ -66,6 +72,10 @@ impl Host for Windows {
         Ok(())
     }
 
+    fn enable_stacks(&mut self, events: &[(Uuid, u8)]) -> io::Result<()> {
+        win32::enable_stacks(Session::Kernel.name(), events)
+    }
+
     fn stop(&mut self, session: Session) -> io::Result<()> {
         let stopped = match session {
             Session::Kernel => self.kernel.take().map(KernelTrace::stop),
@@ -77,7 +87,9 @@ impl Host for Windows {
 
     fn merge(&mut self, parts: &[PathBuf], merged: &Path) -> io::Result<()> {
         let mut wpr = Command::new("wpr");
-        let output = wpr.arg("-merge").args(parts).arg(merged).creation_flags(CREATE_NO_WINDOW).output()?;
+        // Making PDBs for .NET images fails the whole merge in Windows 10's own WPR.
+        wpr.arg("-merge").args(parts).arg(merged).arg("-skipPdbGen");
+        let output = wpr.creation_flags(CREATE_NO_WINDOW).output()?;
         if output.status.success() && merged.is_file() {
             return Ok(());
         }
@@ -112,7 +124,7 @@ fn start<T: RealTimeTraceTrait>(builder: TraceBuilder<T>, session: Session, file
         buffer_size: 256,
         min_buffer: 128,
         max_buffer: 1024,
-        // Each flush writes a whole buffer a processor, however little is in it.
+        // Each flush writes a whole buffer per processor, however little is in it.
         flush_timer: Duration::from_secs(60),
         log_file_mode: LoggingMode::EVENT_TRACE_REAL_TIME_MODE,
     };
@@ -136,9 +148,9 @@ fn provider(provider: &plan::Provider) -> Provider {
     let by_guid = |guid: u128| Provider::by_guid(GUID::from_u128(guid));
     let by_hash = |name: &str| by_guid(tracelogging::Guid::from_name(name).to_u128());
     let builder = match &provider.address {
-        Address::Guid(guid) => by_guid(guid.as_u128()),
-        Address::Registered(name) => Provider::by_name(name).unwrap_or_else(|_| by_hash(name)),
-        Address::Hashed(name) => by_hash(name),
+        ProviderIdentity::Guid(guid) => by_guid(guid.as_u128()),
+        ProviderIdentity::Registered(name) => Provider::by_name(name).unwrap_or_else(|_| by_hash(name)),
+        ProviderIdentity::Hashed(name) => by_hash(name),
     };
     let detail = provider.detail();
     // To ETW, no keywords means all of them.

@@ -4,12 +4,17 @@
 //! has turned it into UTF-16.
 
 use super::known::{self, KernelEvents};
-use super::plan::{Address, Plan, Provider};
+use super::plan::{Plan, Provider, ProviderIdentity};
 use crate::support::text::printable;
 
 pub(crate) fn profile(plan: &Plan) -> String {
     let keywords = plan.kernel.iter().flat_map(|&events| system_keywords(events));
     let keywords: String = keywords.map(|name| format!("        <Keyword Value=\"{name}\"/>\n")).collect();
+    let stacks = plan.stacks().flat_map(system_keywords);
+    let mut stacks: String = stacks.map(|name| format!("        <Stack Value=\"{name}\"/>\n")).collect();
+    if !stacks.is_empty() {
+        stacks = format!("      <Stacks>\n{stacks}      </Stacks>\n");
+    }
     let numbered = || (1..).zip(plan.providers());
     let providers: String = numbered().map(|(number, provider)| event_provider(number, provider)).collect();
     let ids: String = numbered()
@@ -22,7 +27,7 @@ pub(crate) fn profile(plan: &Plan) -> String {
   Written by tracewalk. In an elevated prompt:
     wpr -start launch.wprp!Launch -filemode
     (start the app)
-    wpr -stop launch.etl
+    wpr -stop launch.etl -skipPdbGen
 -->
 <WindowsPerformanceRecorder Version="1.0">
   <Profiles>
@@ -37,7 +42,7 @@ pub(crate) fn profile(plan: &Plan) -> String {
     <SystemProvider Id="Kernel">
       <Keywords>
 {keywords}      </Keywords>
-    </SystemProvider>
+{stacks}    </SystemProvider>
 {providers}    <Profile Id="Launch.Verbose.File" Name="Launch" Description="App launch" DetailLevel="Verbose" LoggingMode="File">
       <Collectors>
         <SystemCollectorId Value="KernelCollector">
@@ -74,12 +79,14 @@ fn system_keywords(events: KernelEvents) -> &'static [&'static str] {
 /// Nothing from a regions file goes into the comment or the id, where it could not be escaped.
 fn event_provider(number: usize, provider: &Provider) -> String {
     let (name, comment) = match &provider.address {
-        Address::Guid(guid) => {
+        ProviderIdentity::Guid(guid) => {
             let known = known::NAMES.iter().find(|(_, known)| known == guid);
             (guid.to_string(), known.map_or("Known only by its GUID", |(name, _)| name))
         }
-        Address::Registered(name) => (escaped(name), "Unverified: taken to be a registered provider"),
-        Address::Hashed(name) => {
+        ProviderIdentity::Registered(name) => {
+            (escaped(name), "Unverified: taken to be a registered provider")
+        }
+        ProviderIdentity::Hashed(name) => {
             (format!("*{}", escaped(name)), "Unverified: its GUID is taken to be the hash of its name")
         }
     };

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use regex::{Regex, RegexBuilder};
 
@@ -43,6 +44,11 @@ impl Relation {
 impl PayloadTest {
     pub(super) fn names_process(&self) -> bool {
         matches!(self.relation, Relation::NamesProcess)
+    }
+
+    /// Whether the value is `${ProcessName}` and nothing else, so that a package may stand in for it.
+    pub(super) fn is_only_process_name(&self) -> bool {
+        fold(&self.value) == PROCESS_NAME
     }
 
     /// The folded text that the field must contain for the process with that token.
@@ -90,7 +96,32 @@ impl fmt::Display for PayloadTest {
 #[derive(Clone, Debug)]
 pub(super) struct Pattern(Regex);
 
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.as_str() == other.0.as_str()
+    }
+}
+
+impl Eq for Pattern {}
+
+impl Hash for Pattern {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.as_str().hash(state);
+    }
+}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = self.0.as_str();
+        f.pad(text.strip_prefix("^(?:").and_then(|it| it.strip_suffix(")$")).unwrap_or(text))
+    }
+}
+
 impl Pattern {
+    pub(super) fn is_match(&self, text: &str) -> bool {
+        self.0.is_match(text)
+    }
+
     /// A pattern that must match the whole text.
     pub(super) fn whole(pattern: &str) -> Result<Self, String> {
         // On its own first, or a stray `)` would close the group around it.
@@ -162,7 +193,7 @@ pub(super) fn folded(value: Value<'_>) -> String {
 }
 
 /// `BlankWinuiApp.exe` is in a package called `blank_winui_app`.
-fn fold(text: &str) -> String {
+pub(super) fn fold(text: &str) -> String {
     text.to_lowercase().replace('_', "")
 }
 

@@ -1,10 +1,11 @@
-//! Which sorts of event an `Event` element means. This is decided once a kind, never once an event.
+//! Which sorts of event an `Event` element means. This is decided once per kind, never per event.
 
 use std::fmt;
 
 use uuid::Uuid;
 
 use super::Rules;
+use super::payload::Pattern;
 use crate::trace::{Kind, OPCODE_START, OPCODE_STOP, Provider, Role};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -39,6 +40,8 @@ pub(super) struct Selector {
     pub(super) provider: ProviderRef,
     pub(super) id: Option<u64>,
     pub(super) name: Option<String>,
+    /// What the whole base name must match.
+    pub(super) name_pattern: Option<Pattern>,
     pub(super) version: Option<u16>,
     pub(super) opcode: Option<u8>,
     pub(super) shape: Shape,
@@ -78,6 +81,9 @@ impl Selector {
     }
 
     pub(super) fn fits_name(&self, kind: &Kind) -> bool {
+        if self.name_pattern.as_ref().is_some_and(|pattern| !pattern.is_match(kind.base_name())) {
+            return false;
+        }
         let Some(name) = &self.name else { return true };
         match (self.shape, self.rules) {
             (Shape::Frame, _) => kind.base_name().eq_ignore_ascii_case(name),
@@ -117,7 +123,10 @@ impl fmt::Display for Selector {
         ];
         let numbers: Vec<String> =
             numbers.iter().filter_map(|(what, number)| Some(format!("{what} {}", (*number)?))).collect();
-        f.write_str(self.name.as_deref().unwrap_or("event"))?;
+        match (&self.name, &self.name_pattern) {
+            (None, Some(pattern)) => pattern.fmt(f)?,
+            (name, _) => f.write_str(name.as_deref().unwrap_or("event"))?,
+        }
         if numbers.is_empty() { Ok(()) } else { write!(f, " ({})", numbers.join(", ")) }
     }
 }

@@ -9,11 +9,23 @@ use uuid::Uuid;
 
 use super::definition::{Endpoint, NameSource, Reference, Side};
 use super::load::{self, RegionError};
+use super::selector::Selector;
 use super::{Definition, DefinitionId, Mode, Rules};
 use crate::support::files;
 
 const XAML_APP_LAUNCH: &str = include_str!("../../regions/XamlAppLaunch.regions.xml");
-const DOT_NET: &str = include_str!("../../regions/DotNet.regions.xml");
+const BUILT_IN: [&str; 8] = [
+    XAML_APP_LAUNCH,
+    include_str!("../../regions/DotNet.regions.xml"),
+    include_str!("../../regions/Android.regions.xml"),
+    include_str!("../../regions/Chromium.regions.xml"),
+    include_str!("../../regions/Node.regions.xml"),
+    include_str!("../../regions/Clang.regions.xml"),
+    include_str!("../../regions/Bazel.regions.xml"),
+    include_str!("../../regions/Windows.regions.xml"),
+];
+/// With all of `XAML_APP_LAUNCH`, the core of the built-in regions.
+const CORE: [&str; 2] = ["Runtime start", "Garbage collection"];
 
 #[derive(Clone, Debug)]
 pub(crate) struct RegionFile {
@@ -23,6 +35,8 @@ pub(crate) struct RegionFile {
     pub(crate) path: Option<PathBuf>,
     /// What was not understood or has no effect, each with its file and line.
     pub(crate) warnings: Vec<String>,
+    /// If there are any, the file applies only to a trace that has one of these events.
+    pub(super) requires: Vec<Selector>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -35,7 +49,11 @@ pub(crate) struct RegionSet {
 
 impl RegionSet {
     pub(crate) fn built_in() -> Self {
-        Self::embedded(&[XAML_APP_LAUNCH, DOT_NET])
+        let mut set = Self::embedded(&BUILT_IN);
+        for definition in &mut set.definitions {
+            definition.is_core = definition.file == 0 || CORE.contains(&&*definition.name);
+        }
+        set
     }
 
     /// The one built-in file that Microsoft's XamlTimeline has too.
@@ -70,6 +88,10 @@ impl RegionSet {
         &self.files
     }
 
+    pub(super) fn is_built_in(&self, id: DefinitionId) -> bool {
+        self.files[self[id].file].path.is_none()
+    }
+
     /// In document order, so a parent comes before its children.
     pub(crate) fn definitions(
         &self,
@@ -80,7 +102,9 @@ impl RegionSet {
     pub(super) fn parse(text: &str, path: Option<&Path>, mode: Mode) -> Result<Self, RegionError> {
         let (file, definitions) = load::parse(text, path, mode)?;
         let mut set = Self { files: vec![file], ..Self::default() };
-        definitions.into_iter().for_each(|definition| set.push(definition));
+        for definition in definitions {
+            set.push(definition);
+        }
         Ok(set)
     }
 
@@ -98,8 +122,10 @@ impl RegionSet {
                 warnings.push((definition.file, self.fault(definition, unknown.line, message).to_string()));
             }
         }
-        warnings.into_iter().for_each(|(file, warning)| self.files[file].warnings.push(warning));
-        match self.first_in_circle() {
+        for (file, warning) in warnings {
+            self.files[file].warnings.push(warning);
+        }
+        match self.first_in_cycle() {
             None => Ok(self),
             Some(id) => {
                 let message = "it depends on itself, through the regions that it refers to".to_owned();
@@ -137,17 +163,21 @@ impl RegionSet {
     pub(super) fn children(&self) -> Vec<Vec<DefinitionId>> {
         let mut children = vec![Vec::new(); self.definitions.len()];
         for (id, definition) in self.definitions() {
-            definition.parent.into_iter().for_each(|parent| children[parent.index()].push(id));
+            if let Some(parent) = definition.parent {
+                children[parent.index()].push(id);
+            }
         }
         children
     }
 
-    /// Each definition after those that it needs. Those that wait on a circle are left out.
+    /// Each definition after those that it needs. Those that depend on a cycle are left out.
     pub(super) fn in_dependency_order(&self) -> Vec<DefinitionId> {
         let needs = self.needs();
         let mut needed_by = vec![Vec::new(); needs.len()];
         for (id, _) in self.definitions() {
-            needs[id.index()].iter().for_each(|other| needed_by[other.index()].push(id));
+            for other in &needs[id.index()] {
+                needed_by[other.index()].push(id);
+            }
         }
         let mut waiting: Vec<usize> = needs.iter().map(Vec::len).collect();
         let ids = self.definitions().map(|(id, _)| id);
@@ -188,10 +218,12 @@ impl RegionSet {
         self.definitions.iter().zip(self.children()).map(needs_of).collect()
     }
 
-    fn first_in_circle(&self) -> Option<DefinitionId> {
+    fn first_in_cycle(&self) -> Option<DefinitionId> {
         let mut stuck = vec![true; self.definitions.len()];
-        self.in_dependency_order().iter().for_each(|id| stuck[id.index()] = false);
-        // What is stuck needs something else that is, so this walk comes back on itself.
+        for id in self.in_dependency_order() {
+            stuck[id.index()] = false;
+        }
+        // Each unresolved definition depends on another, so this walk must reach a cycle.
         let mut at = DefinitionId::new(stuck.iter().position(|&stuck| stuck)?);
         let (needs, mut visited) = (self.needs(), vec![false; stuck.len()]);
         while !std::mem::replace(&mut visited[at.index()], true) {

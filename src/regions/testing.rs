@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{Explanation, Launch, Mode, Region, RegionError, RegionSet, detect, explain};
+use crate::analysis::launches::Launches;
 use crate::support::progress::Progress;
 use crate::trace::testing::TestTrace;
 use crate::trace::{EventId, Nanos, ProcessId, Trace};
@@ -77,8 +78,16 @@ pub(super) fn exit(trace: &mut TestTrace, process: ProcessId, time: Nanos) {
     trace.parts.catalog[process].end = Some(time);
 }
 
+pub(super) fn set_package(trace: &mut TestTrace, process: ProcessId, package: Option<&str>) {
+    trace.parts.catalog[process].package = package.map(str::to_owned);
+}
+
+pub(super) fn detected(trace: &Trace, set: RegionSet) -> Launches {
+    Launches::detect(trace, set.into(), Mode::PerInstance, &Progress::default()).unwrap()
+}
+
 pub(super) fn launches(trace: &Trace, set: &RegionSet, mode: Mode) -> Vec<Launch> {
-    detect(trace, set, mode, &Progress::default()).unwrap()
+    detect(trace, set, mode, &Progress::default()).unwrap().launches
 }
 
 pub(super) fn explained(
@@ -91,7 +100,7 @@ pub(super) fn explained(
     explain(trace, set, mode, [(process, found)], &Progress::default()).unwrap().concat()
 }
 
-/// A line a process, as in `100: Boot 0-4, Load[a.txt] 1-2`.
+/// One line per process, as in `100: Boot 0-4, Load[a.txt] 1-2`.
 pub(super) fn summary(trace: &Trace, set: &RegionSet, mode: Mode) -> Vec<String> {
     let line = |launch: &Launch| {
         let regions = launch.regions.iter().map(|region| {

@@ -59,6 +59,10 @@ impl Drop for Unfinished {
 impl Output {
     pub(crate) fn create(path: &Path) -> io::Result<Self> {
         let buffered = |file| BufWriter::with_capacity(1 << 16, file);
+        #[cfg(unix)]
+        if let Some(file) = open_descriptor(path) {
+            return Ok(Self { writer: buffered(file?), rename: None });
+        }
         let existing = fs::metadata(path).ok();
         // A device or a pipe must not be replaced by a file.
         if existing.as_ref().is_some_and(|it| !it.is_file()) {
@@ -79,6 +83,31 @@ impl Output {
         }
         Ok(Self { writer: buffered(file), rename: Some((temporary, path)) })
     }
+
+    /// Where what has been flushed can be read, before it gets its name.
+    pub(crate) fn temporary_path(&self) -> Option<&Path> {
+        self.rename.as_ref().map(|(Unfinished(temporary), _)| temporary.as_path())
+    }
+}
+
+/// For a path such as `/dev/stdout` or `/dev/fd/3`. It stands for a file that the caller holds open,
+/// perhaps to append to, so that file must be neither replaced nor written from its start.
+#[cfg(unix)]
+fn open_descriptor(path: &Path) -> Option<io::Result<File>> {
+    use std::os::fd::AsFd;
+    const MAX_LINKS: usize = 40;
+
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    let mut links = std::iter::successors(std::path::absolute(path).ok(), follow).take(MAX_LINKS);
+    let descriptors = fs::canonicalize("/dev/fd").ok()?;
+    let link = links
+        .find(|link| link.parent().and_then(|it| fs::canonicalize(it).ok()).as_ref() == Some(&descriptors))?;
+    // A copy of the descriptor shares its position with whoever writes next.
+    Some(match link.file_name()?.to_str()? {
+        "1" => io::stdout().as_fd().try_clone_to_owned().map(File::from),
+        "2" => io::stderr().as_fd().try_clone_to_owned().map(File::from),
+        _ => File::options().append(true).open(link),
+    })
 }
 
 /// Gives the outputs their names, once all of them are on disk. No signal comes in between.
@@ -102,11 +131,22 @@ pub(crate) fn finish_together(outputs: Vec<Output>) -> io::Result<()> {
 /// Removes half-written outputs and then calls `exit`, before any of them can be finished.
 pub(crate) fn discard_unfinished(exit: impl FnOnce()) {
     let unfinished = unfinished();
-    for path in unfinished.iter() {
+    remove_all(&unfinished);
+    exit();
+}
+
+/// For a thread that may itself hold the list, and so must not wait for it.
+pub(crate) fn try_discard_unfinished() {
+    if let Ok(unfinished) = UNFINISHED.try_lock() {
+        remove_all(&unfinished);
+    }
+}
+
+fn remove_all(paths: &[PathBuf]) {
+    for path in paths {
         // The process is ending, and nobody is left to tell.
         let _ = fs::remove_file(path);
     }
-    exit();
 }
 
 pub(crate) fn is_standard_input(path: &Path) -> bool {

@@ -1,5 +1,10 @@
 //! A seeded mutation fuzzer. `cargo test` tries a few hundred inputs a parser; `FUZZ_RUNS` asks for
-//! more and `FUZZ_SEED` for others.
+//! more and `FUZZ_SEED` for others. In the build of `fuzz/run.py`, libFuzzer makes the inputs instead.
+#![allow(unexpected_cfgs, reason = "fuzz/run.py sets `fuzzing`")]
+
+#[cfg(fuzzing)]
+#[path = "../../fuzz/guided.rs"]
+mod guided;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -34,6 +39,8 @@ pub(crate) fn seed() -> u64 {
 /// Gives `parse` mutations of `samples`; `words` are the format's own tokens. An input that panics
 /// or hangs is saved to the temporary folder.
 pub(crate) fn fuzz<S: AsRef<[u8]>>(name: &str, samples: &[S], words: &[&str], mut parse: impl FnMut(&[u8])) {
+    #[cfg(fuzzing)]
+    guided::run(samples, words, &mut parse);
     let (runs, mut rng) = (setting("FUZZ_RUNS").unwrap_or(DEFAULT_RUNS), Rng::with_seed(seed()));
     let saved = std::env::temp_dir().join(format!("tracewalk-fuzz-{name}"));
     let (started, inputs) = mpsc::channel::<Vec<u8>>();

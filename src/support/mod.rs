@@ -4,7 +4,8 @@ pub(crate) mod color;
 pub(crate) mod files;
 #[cfg(test)]
 pub(crate) mod fuzz;
-pub(crate) mod numbering;
+pub(crate) mod interner;
+pub(crate) mod memory;
 pub(crate) mod parallel;
 pub(crate) mod progress;
 pub(crate) mod protobuf;

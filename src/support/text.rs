@@ -30,6 +30,12 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
+/// In quotes if it ends in a space, which a table would hide.
+pub(crate) fn with_spaces_shown(name: &str) -> Cow<'_, str> {
+    let is_blank = |c: char| c.is_whitespace() && !is_active(c);
+    if name.ends_with(is_blank) { format!("\"{name}\"").into() } else { name.into() }
+}
+
 /// The columns that printable text takes in a terminal.
 pub(crate) fn width(text: &str) -> usize {
     if text.is_ascii() { text.len() } else { text.graphemes(true).map(UnicodeWidthStr::width).sum() }
@@ -48,9 +54,14 @@ pub(crate) fn prefix_fitting(text: &str, columns: usize) -> &str {
     overflow.map_or(text, |(at, _)| &text[..at])
 }
 
+/// Unlike `width`, it reads no more of a long text than would fit.
+pub(crate) fn fits(text: &str, columns: usize) -> bool {
+    prefix_fitting(text, columns).len() == text.len()
+}
+
 /// Printable text cut to `columns`, ending in `ellipsis` if anything was cut.
 pub(crate) fn ellipsize<'a>(text: &'a str, columns: usize, ellipsis: &str) -> Cow<'a, str> {
-    if prefix_fitting(text, columns).len() == text.len() {
+    if fits(text, columns) {
         return Cow::Borrowed(text);
     }
     match columns.checked_sub(width(ellipsis)) {

@@ -56,6 +56,11 @@ pub(crate) fn parse_duration(text: &str) -> Option<i64> {
     i64::try_from(digits.checked_mul(scale)? / 10_i128.pow(fraction.len() as u32)).ok()
 }
 
+/// In whole percent, but what is not nothing is never `0%`.
+pub(crate) fn percent(percent: f64) -> String {
+    if percent > 0.0 && percent < 0.5 { "<1%".to_owned() } else { format!("{percent:.0}%") }
+}
+
 /// `48,112`.
 pub(crate) fn count(number: u64) -> String {
     let digits = number.to_string();

@@ -5,7 +5,9 @@ use std::ops::{Index, IndexMut};
 use foldhash::HashMap;
 use uuid::Uuid;
 
-use super::{Kind, KindId, Process, ProcessId, Provider, ProviderId, Thread, ThreadId};
+use super::{
+    Kind, KindId, Nanos, OsId, PartId, Process, ProcessId, Provider, ProviderId, Role, Thread, ThreadId,
+};
 
 #[derive(Default)]
 pub(crate) struct Catalog {
@@ -39,6 +41,39 @@ impl Catalog {
     pub(crate) fn add_thread(&mut self, thread: Thread) -> ThreadId {
         self.threads.push(thread);
         ThreadId::new(self.threads.len() - 1)
+    }
+
+    /// Moves the rows of one part's catalog behind this one's. Only providers are shared.
+    pub(crate) fn append(&mut self, other: Catalog, part: PartId) {
+        let providers: Vec<_> = other.providers.iter().map(|it| self.provider(&it.name, it.guid)).collect();
+        for mut kind in other.kinds {
+            (kind.provider, kind.part) = (providers[kind.provider.index()], part);
+            self.kinds.push(kind);
+        }
+        for mut thread in other.threads {
+            thread.process = ProcessId::new(self.processes.len() + thread.process.index());
+            self.threads.push(thread);
+        }
+        self.processes.extend(other.processes);
+    }
+
+    /// Only where a kernel recorded the part does id 0 mean idle. Elsewhere it is an id like any other.
+    pub(crate) fn mark_idle_threads(&mut self) {
+        if self.kinds.iter().any(|kind| matches!(kind.role, Role::Sample | Role::Scheduling)) {
+            for thread in &mut self.threads {
+                thread.is_idle =
+                    [&thread.tid, &self.processes[thread.process.index()].pid].contains(&&OsId::Number(0));
+            }
+        }
+    }
+
+    pub(super) fn map_times(&mut self, map: impl Fn(Nanos) -> Nanos) {
+        for process in &mut self.processes {
+            (process.start, process.end) = (process.start.map(&map), process.end.map(&map));
+        }
+        for thread in &mut self.threads {
+            (thread.since, thread.end) = (map(thread.since), thread.end.map(&map));
+        }
     }
 }
 

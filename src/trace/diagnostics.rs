@@ -1,12 +1,18 @@
 //! What is wrong with a trace, as data: a kind, a count and the first place seen. `info`, standard
 //! error and the explorer all show this one list, and faults in payloads join it as they are decoded.
 
+use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::EventId;
+use super::{EventId, WarningKind};
+use crate::support::text::printable;
+use crate::support::units::counted;
+
+/// How many parts a warning names beside the first.
+const OTHER_PARTS_NAMED: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct Warning {
@@ -27,7 +33,7 @@ impl std::fmt::Display for Warning {
 type Wording = Box<dyn Fn(u64) -> String + Send>;
 
 struct Entry {
-    kind: &'static str,
+    kind: WarningKind,
     count: u64,
     place: u64,
     wording: Wording,
@@ -43,7 +49,7 @@ impl Diagnostics {
     /// say) is kept, so the order in which threads report does not show; it gets the final count.
     pub(crate) fn report(
         &self,
-        kind: &'static str,
+        kind: WarningKind,
         count: u64,
         place: u64,
         wording: impl Fn(u64) -> String + Send + 'static,
@@ -56,7 +62,7 @@ impl Diagnostics {
     /// Counts a fault in one event, once however often it is met. `wording` is only made if needed.
     pub(crate) fn report_event<W: Fn(u64) -> String + Send + 'static>(
         &self,
-        kind: &'static str,
+        kind: WarningKind,
         event: EventId,
         wording: impl FnOnce() -> W,
     ) {
@@ -68,23 +74,45 @@ impl Diagnostics {
         *word |= bit;
     }
 
+    /// Joins the warnings of several files or parts. Each kind keeps the message of the first that has
+    /// it, under that part's name unless it has none, and lists the others.
+    pub(crate) fn join(parts: impl IntoIterator<Item = (String, Diagnostics)>) -> Self {
+        let mut by_kind: BTreeMap<&str, (Entry, Vec<String>, u64)> = BTreeMap::new();
+        for (name, part) in parts {
+            for entry in part.0.into_inner().unwrap_or_else(PoisonError::into_inner) {
+                let count = entry.count;
+                let (_, names, total) = by_kind.entry(entry.kind.name()).or_insert((entry, Vec::new(), 0));
+                names.push(printable(&name).into_owned());
+                *total = total.saturating_add(count);
+            }
+        }
+        let join = |(first, names, count): (Entry, Vec<String>, u64)| {
+            if names == [""] {
+                return first;
+            }
+            let message = name_parts(&(first.wording)(first.count), &names);
+            Entry { count, place: 0, wording: Box::new(move |_| message.clone()), ..first }
+        };
+        Self(Mutex::new(by_kind.into_values().map(join).collect()))
+    }
+
     /// In order of kind.
     pub(crate) fn warnings(&self) -> Vec<Warning> {
         let warn = |entry: &Entry| Warning {
-            kind: entry.kind,
+            kind: entry.kind.name(),
             count: entry.count,
             message: (entry.wording)(entry.count),
         };
         self.lock().iter().map(warn).collect()
     }
 
-    fn entry<'a, W: Fn(u64) -> String + Send + 'static>(
-        entries: &'a mut Vec<Entry>,
-        kind: &'static str,
+    fn entry<W: Fn(u64) -> String + Send + 'static>(
+        entries: &mut Vec<Entry>,
+        kind: WarningKind,
         place: u64,
         wording: impl FnOnce() -> W,
-    ) -> &'a mut Entry {
-        match entries.binary_search_by_key(&kind, |entry| entry.kind) {
+    ) -> &mut Entry {
+        match entries.binary_search_by_key(&kind.name(), |entry| entry.kind.name()) {
             Ok(index) => {
                 let entry = &mut entries[index];
                 if place < entry.place {
@@ -105,6 +133,20 @@ impl Diagnostics {
     }
 }
 
+fn name_parts(message: &str, names: &[String]) -> String {
+    let mut text = if names[0].is_empty() { message.to_owned() } else { format!("{}: {message}", names[0]) };
+    let others = &names[1..];
+    let mut listed: Vec<String> =
+        others.iter().filter(|name| !name.is_empty()).take(OTHER_PARTS_NAMED).cloned().collect();
+    if listed.len() < others.len() {
+        listed.push(counted((others.len() - listed.len()) as u64, "other part"));
+    }
+    if !listed.is_empty() {
+        text += &format!(" (likewise {})", listed.join(", "));
+    }
+    text
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -114,7 +156,7 @@ mod tests {
         let diagnostics = Diagnostics::default();
         for index in [70, 3, 70, 3, 9] {
             let wording = || move |count| format!("{count} short, first {index}");
-            diagnostics.report_event("short", EventId::new(index), wording);
+            diagnostics.report_event(WarningKind::PayloadShort, EventId::new(index), wording);
         }
         let warnings = diagnostics.warnings();
         assert_eq!((warnings[0].count, warnings[0].message.as_str()), (3, "3 short, first 3"));

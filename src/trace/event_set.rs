@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::EventId;
 
-const WORDS_A_BLOCK: usize = 4;
+const WORDS_PER_BLOCK: usize = 4;
 
 /// Grows from the front, so the rows of a slow filter can be shown as they are found.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -36,10 +36,10 @@ impl EventSet {
     }
 
     fn count_from(&mut self, first_new_word: usize) {
-        let block = first_new_word / WORDS_A_BLOCK;
+        let block = first_new_word / WORDS_PER_BLOCK;
         let mut len = self.members_before_block.get(block).map_or(self.len, |&before| before as usize);
         self.members_before_block.truncate(block);
-        let (whole, rest) = self.words[block * WORDS_A_BLOCK..].as_chunks::<WORDS_A_BLOCK>();
+        let (whole, rest) = self.words[block * WORDS_PER_BLOCK..].as_chunks::<WORDS_PER_BLOCK>();
         let count = |words: &[u64]| words.iter().map(|word| word.count_ones() as usize).sum::<usize>();
         let counts = whole.iter().map(|words| count(words)).chain((!rest.is_empty()).then(|| count(rest)));
         self.members_before_block.extend(counts.map(|members| {
@@ -69,8 +69,8 @@ impl EventSet {
     /// How many members have an index below `index`.
     pub(crate) fn rank(&self, index: usize) -> usize {
         let Some(word) = self.words.get(index / 64) else { return self.len };
-        let block = index / 64 / WORDS_A_BLOCK;
-        let whole = &self.words[block * WORDS_A_BLOCK..index / 64];
+        let block = index / 64 / WORDS_PER_BLOCK;
+        let whole = &self.words[block * WORDS_PER_BLOCK..index / 64];
         let part = word & ((1 << (index % 64)) - 1);
         let in_block = whole.iter().map(|word| word.count_ones()).sum::<u32>() + part.count_ones();
         (self.members_before_block[block] + in_block) as usize
@@ -83,7 +83,12 @@ impl EventSet {
         }
         let block = self.members_before_block.partition_point(|&before| before as usize <= rank) - 1;
         let skip = rank - self.members_before_block[block] as usize;
-        self.iter_in(block * WORDS_A_BLOCK * 64..usize::MAX).nth(skip)
+        self.iter_in(block * WORDS_PER_BLOCK * 64..usize::MAX).nth(skip)
+    }
+
+    /// At most so many, evenly spread.
+    pub(crate) fn sample(&self, most: usize) -> Vec<EventId> {
+        (0..self.len()).step_by(self.len().div_ceil(most).max(1)).filter_map(|rank| self.nth(rank)).collect()
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = EventId> + '_ {

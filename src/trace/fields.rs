@@ -34,6 +34,10 @@ pub(crate) struct Fields {
     open: Vec<usize>,
 }
 
+/// How much a `Fields` held at some point.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark([usize; 4]);
+
 fn slice<'a, T: std::ops::Index<Range<usize>> + ?Sized>(arena: &'a T, at: &Range<u32>) -> &'a T::Output {
     &arena[at.start as usize..at.end as usize]
 }
@@ -44,6 +48,20 @@ impl Fields {
         self.text.clear();
         self.bytes.clear();
         self.open.clear();
+    }
+
+    #[inline]
+    pub(crate) fn mark(&self) -> Mark {
+        Mark([self.nodes.len(), self.text.len(), self.bytes.len(), self.open.len()])
+    }
+
+    /// Takes back all that was added since.
+    #[inline]
+    pub(crate) fn rewind(&mut self, Mark([nodes, text, bytes, open]): Mark) {
+        self.nodes.truncate(nodes);
+        self.text.truncate(text);
+        self.bytes.truncate(bytes);
+        self.open.truncate(open);
     }
 
     /// Adds a field to the innermost open list or struct. Items of a list have the name "".
@@ -107,7 +125,7 @@ impl Fields {
         self.nodes.is_empty()
     }
 
-    /// The last field of that name in any case. `a.b` and `a.0` reach into structs and lists.
+    /// The last field of that name, else of that name in another case. `a.b` and `a.0` reach into structs and lists.
     pub(crate) fn get(&self, path: &str) -> Option<Value<'_>> {
         self.iter().find_path(path)
     }
@@ -240,5 +258,13 @@ mod tests {
         assert_eq!(text("BOX.sides.1").as_deref(), Some("-4"));
         assert_eq!(text("a.b").as_deref(), Some("00ab"));
         assert_eq!(text("box.missing"), None);
+    }
+
+    #[test]
+    fn a_name_as_it_is_written_beats_one_in_another_case() {
+        let mut fields = Fields::default();
+        fields.push("id", Value::Int(1));
+        fields.push("ID", Value::Int(2));
+        assert_eq!(["id", "ID", "Id"].map(|name| fields.get(name).unwrap().to_string()), ["1", "2", "2"]);
     }
 }

@@ -32,8 +32,14 @@ macro_rules! row_ids {
 row_ids! {
     /// An event's place in time order.
     EventId,
-    /// One sort of event.
+    /// What all events of one type share: a name, a provider, a level.
     KindId,
+    /// A format's own number for a kind, which merging leaves as it is.
+    KindKey,
+    /// One of the recordings that a trace was merged from.
+    PartId,
+    /// Who wrote an event, as far as its record tells. Importing turns it into a `ThreadId`.
+    WriterId,
     /// An ETW provider, a Chrome category or an LTTng provider.
     ProviderId,
     /// One process instance: a reused pid gets a new id.
@@ -48,4 +54,32 @@ row_ids! {
     TrackId,
     /// A set of slices that nest in one another: a thread, or one async id.
     NestId,
+    /// What a thread waited for, as text.
+    ReasonId,
+    /// A call stack: a node of the prefix tree in `Stacks`.
+    StackId,
+    /// A place in code.
+    FrameId,
+    /// An executable, a library or a script that frames lie in.
+    ModuleId,
+    /// A function's name as a trace gives it.
+    SymbolId,
+    /// A function of `FrameNames`, which many frames can share.
+    FunctionId,
+}
+
+impl KindKey {
+    /// For a part whose kinds were added in the order of their keys.
+    #[inline]
+    pub(crate) const fn as_kind(self) -> KindId {
+        KindId(self.0)
+    }
+}
+
+impl WriterId {
+    /// The same number, for a column that is rewritten in place.
+    #[inline]
+    pub(crate) const fn as_thread(self) -> ThreadId {
+        ThreadId(self.0)
+    }
 }

@@ -1,9 +1,9 @@
-//! What all events of one sort have in common. A trace has thousands of kinds and millions of
-//! events, so anything that depends only on the kind is decided once a kind.
+//! What all events of one type have in common. A trace has thousands of kinds and millions of
+//! events, so anything that depends only on the kind is decided once per kind.
 
 use uuid::Uuid;
 
-use super::ProviderId;
+use super::{Catalog, KindKey, PartId, ProviderId};
 use crate::support::color::Rgb;
 
 /// The source of events: an ETW provider, a Chrome or Perfetto category, an LTTng provider.
@@ -24,10 +24,12 @@ pub(crate) enum Role {
     /// A whole slice in one event.
     Complete,
     Counter,
-    /// A context switch or a wake-up, which `Decoder::scheduling` reads.
+    /// A context switch or a wake-up. It is drawn as its thread's state, not as an instant.
     Scheduling,
-    /// A CPU sample, which `Decoder::sampled_module` reads.
+    /// A CPU sample, whose stack is in `Stacks`.
     Sample,
+    /// A record that only holds another event's stack.
+    Stack,
 }
 
 pub(crate) const OPCODE_START: u8 = 1;
@@ -40,6 +42,9 @@ pub(crate) const LEVEL_NAMES: [&str; 6] =
 #[derive(Clone, Debug)]
 pub(crate) struct Kind {
     pub(crate) provider: ProviderId,
+    /// Whose `Source` decodes these events, and what that source knows them by.
+    pub(crate) part: PartId,
+    pub(crate) key: KindKey,
     name: Box<str>,
     base_len: usize,
     pub(crate) role: Role,
@@ -48,6 +53,10 @@ pub(crate) struct Kind {
     pub(crate) level: Option<u8>,
     /// Formats without opcodes give their begins and ends `OPCODE_START` and `OPCODE_STOP`.
     pub(crate) opcode: Option<u8>,
+    /// The GUID of the class that a Windows kernel event is of. Region files name it as a provider.
+    pub(crate) class: Option<Uuid>,
+    /// The recorder wrote it to list what exists, so it shows no work of its process.
+    pub(crate) is_rundown: bool,
     pub(crate) color: Option<Rgb>,
     /// Set where no schema describes the payload: what would decode it.
     pub(crate) undecoded: Option<&'static str>,
@@ -57,6 +66,8 @@ impl Kind {
     pub(crate) fn new(provider: ProviderId, name: &str) -> Self {
         Self {
             provider,
+            part: PartId::new(0),
+            key: KindKey::new(0),
             name: name.into(),
             base_len: name.len(),
             role: Role::Instant,
@@ -64,9 +75,16 @@ impl Kind {
             version: None,
             level: None,
             opcode: None,
+            class: None,
+            is_rundown: false,
             color: None,
             undecoded: None,
         }
+    }
+
+    /// A CPU sample of a format that names no provider for them.
+    pub(crate) fn sample(catalog: &mut Catalog, name: &str) -> Self {
+        Self { role: Role::Sample, opcode: Some(0), ..Self::new(catalog.provider("samples", None), name) }
     }
 
     /// A kind named `base/opcode_name`, as in `Frame/win:Start`.

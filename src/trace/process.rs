@@ -58,6 +58,10 @@ pub(crate) struct Process {
     pub(crate) package: Option<String>,
     /// Lower comes first in the timeline.
     pub(crate) sort_index: i64,
+    /// Its threads are a runtime's own, such as goroutines, and can number 100,000.
+    pub(crate) has_light_threads: bool,
+    /// The heading for a list of its threads, if not "Threads".
+    pub(crate) threads_title: Option<&'static str>,
 }
 
 impl Process {
@@ -83,13 +87,19 @@ pub(crate) struct Thread {
     pub(crate) process: ProcessId,
     pub(crate) tid: OsId,
     pub(crate) name: Option<String>,
+    /// From when it holds its tid. The first holder also answers for all earlier times.
+    pub(crate) since: Nanos,
+    /// When it exited. Its last context switch can come a little later.
+    pub(crate) end: Option<Nanos>,
     /// Lower comes first in the timeline.
     pub(crate) sort_index: i64,
+    /// A kernel's stand-in for CPUs that have nothing to do.
+    pub(crate) is_idle: bool,
 }
 
 impl Thread {
     pub(crate) fn new(process: ProcessId, tid: OsId) -> Self {
-        Self { process, tid, name: None, sort_index: 0 }
+        Self { process, tid, name: None, since: 0, end: None, sort_index: 0, is_idle: false }
     }
 
     pub(crate) fn label(&self) -> String {

@@ -1,4 +1,4 @@
-//! Makes drawing cost so much a column, however many items there are.
+//! Makes drawing O(columns), not O(items).
 //!
 //! Items lie in order of start. Every eight of them are summed up in one run, every eight runs in
 //! another, and so on; a search goes no deeper than runs that are too short to tell apart on screen.

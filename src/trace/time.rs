@@ -79,20 +79,21 @@ impl SpanSet {
             Some(last) if last.start <= time => self.spans.len(),
             _ => self.spans.partition_point(|span| span.start <= time),
         };
-        started.checked_sub(1).map_or(0, |at| {
-            let span = self.spans[at];
-            self.covered_before[at].saturating_add(Span::new(span.start, span.end.min(time)).duration())
-        })
+        started.checked_sub(1).map_or(0, |at| self.covered_through(at, time))
+    }
+
+    /// The time in the spans before index `at`, and in the part of that span that lies before `time`.
+    fn covered_through(&self, at: usize, time: Nanos) -> Nanos {
+        let span = self.spans[at];
+        let part = Span::new(span.start.min(time), span.end.min(time));
+        self.covered_before[at].saturating_add(part.duration())
     }
 
     /// For each time, `covered_until` it, and the first span that is not over by then.
     pub(crate) fn at_each(&self, times: &[Nanos]) -> Vec<(Nanos, Option<Span>)> {
         let is_over = |at: usize, &time: &Nanos| (self.spans[at].end <= time) & (self.spans[at].start < time);
         let at = |(first, &time): (usize, &Nanos)| match self.spans.get(first) {
-            Some(&span) => {
-                let part = Span::new(span.start.min(time), time).duration();
-                (self.covered_before[first].saturating_add(part), Some(span))
-            }
+            Some(&span) => (self.covered_through(first, time), Some(span)),
             None => (self.total(), None),
         };
         partition_points(self.spans.len(), times, is_over).into_iter().zip(times).map(at).collect()

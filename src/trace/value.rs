@@ -75,11 +75,11 @@ impl<'a> Children<'a> {
         while index < self.end {
             let (name, next) = self.fields.name_at(index);
             if equal_ignoring_case(name, wanted) {
-                found = Some(index);
+                found = found.max(Some((name == wanted, index)));
             }
             index = next;
         }
-        found.map(|index| self.fields.field_at(index).0)
+        found.map(|(_, index)| self.fields.field_at(index).0)
     }
 
     pub(super) fn write_text(self, out: &mut String) {

@@ -1,13 +1,16 @@
 //! The few strokes that every pane is drawn with. All text passes through here, and is made
 //! printable and cut to its place on the way.
 
+use std::ops::Range;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
-use ratatui::style::Style;
+use ratatui::style::{Modifier, Style};
 use ratatui::widgets::{Block, Borders, Clear, Widget};
 
 use super::actions::Action;
 use super::keymap::Keymap;
+use super::names;
 use super::theme::Theme;
 use crate::support::progress::Progress;
 use crate::support::text::{self, printable};
@@ -40,6 +43,11 @@ pub(super) fn line(area: Rect, n: usize) -> Rect {
 pub(super) fn split_columns(area: Rect, columns: u16) -> (Rect, Rect) {
     let width = columns.min(area.width);
     (Rect { width, ..area }, Rect { x: area.x + width, width: area.width - width, ..area })
+}
+
+/// Some columns of an area, as far as it has them.
+pub(super) fn column_range(area: Rect, columns: Range<usize>) -> Rect {
+    split_columns(split_columns(area, cells(columns.start)).1, cells(columns.len())).0
 }
 
 /// The first `rows` of an area, and the rest.
@@ -109,13 +117,18 @@ impl Canvas<'_> {
     /// As `text`, but what does not fit is cut from the start.
     pub(super) fn text_end(&mut self, area: Rect, text: &str, style: Style) {
         let (shown, ellipsis) = (printable(text), self.theme.charset.ellipsis());
-        if text::prefix_fitting(&shown, area.width.into()).len() == shown.len() {
+        if text::fits(&shown, area.width.into()) {
             self.text(area, &shown, style);
             return;
         }
         let starts = shown.char_indices().rev().map(|(at, _)| at).take(usize::from(area.width) * 4);
         let first = starts.take_while(|&at| text::width(&shown[at..]) < area.width.into()).last();
         self.text(area, &format!("{ellipsis}{}", &shown[first.unwrap_or(shown.len())..]), style);
+    }
+
+    /// The names of a list's visible rows, cut to a column where they differ least.
+    pub(super) fn shorten_all<S: AsRef<str>>(&self, names: &[S], columns: u16) -> Vec<String> {
+        names::shorten_all(names, columns.into(), self.theme.charset.ellipsis())
     }
 
     /// Keys with what they do, as many as fit whole.
@@ -215,6 +228,12 @@ impl Canvas<'_> {
             .filter(|part| !part.is_empty())
             .collect::<Vec<_>>()
             .join(self.theme.dot())
+    }
+
+    /// The caption of the column that a table is sorted by.
+    pub(super) fn sort_caption(&self, text: &str, is_ascending: bool) -> (String, Style) {
+        let arrow = if is_ascending { self.theme.pick('▴', '^') } else { self.theme.pick('▾', 'v') };
+        (format!("{arrow} {text}"), self.theme.accent().add_modifier(Modifier::UNDERLINED))
     }
 
     pub(super) fn key(&self, action: Action) -> String {

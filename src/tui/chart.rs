@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::style::{Modifier, Style};
 
-use super::canvas::{Canvas, cells, split_columns};
+use super::canvas::{Canvas, cells, column_range, split_columns};
 use crate::analysis::gantt::GanttRow;
 use crate::export::bars::Scale;
 use crate::support::search::partition_points;
@@ -31,8 +31,7 @@ impl Columns {
 
 /// The part of a line that a span takes.
 pub(super) fn part(line: Rect, scale: Scale, span: Span) -> Rect {
-    let columns = scale.columns_of(span);
-    split_columns(split_columns(line, cells(columns.start)).1, cells(columns.len())).0
+    column_range(line, scale.columns_of(span))
 }
 
 impl Canvas<'_> {
@@ -70,7 +69,7 @@ impl Canvas<'_> {
         }
     }
 
-    /// Arrows at the ends say that there is something out of sight, if nothing is in sight.
+    /// Arrows at the ends say that there is something off screen, if nothing is visible.
     pub(super) fn bar(
         &mut self,
         area: Rect,
@@ -154,15 +153,23 @@ impl Canvas<'_> {
         self.bar(area, scale, &row.covered, self.theme.ink(row.color), marker);
     }
 
-    pub(super) fn figures(&mut self, area: Rect, duration: Nanos, percent: Option<f64>) {
-        let percent = percent
-            .map(
-                |percent| {
-                    if percent > 0.0 && percent < 0.5 { "<1%".to_owned() } else { format!("{percent:.0}%") }
-                },
-            )
-            .unwrap_or_default();
+    /// For a row that the scope leaves out.
+    pub(super) fn hatched_bar(&mut self, area: Rect, scale: Scale, row: &GanttRow) {
+        let glyph = if row.is_marker { self.theme.pick('·', '.') } else { self.theme.pick('░', '.') };
+        self.bar(area, scale, &row.covered, self.theme.faint(), Some(glyph));
+    }
+
+    /// A duration that holds a slice which never ends is only a lower bound.
+    pub(super) fn figures(
+        &mut self,
+        area: Rect,
+        duration: Nanos,
+        is_lower_bound: bool,
+        percent: Option<f64>,
+    ) {
+        let percent = percent.map(units::percent).unwrap_or_default();
         let rest = self.text_right(area, &format!("{percent:>5} "), self.theme.faint());
-        self.text_right(rest, &units::duration(duration), Style::new());
+        let sign = if is_lower_bound { ">" } else { "" };
+        self.text_right(rest, &format!("{sign}{}", units::duration(duration)), Style::new());
     }
 }

@@ -20,6 +20,10 @@ impl Jobs {
         Self { wake: Arc::new(wake), running: Arc::default() }
     }
 
+    pub(super) fn wake(&self) {
+        (self.wake)();
+    }
+
     /// Once this is false, every job has woken the loop for the last time.
     pub(super) fn are_running(&self) -> bool {
         *self.running() > 0
@@ -71,22 +75,22 @@ impl<T> Drop for Running<T> {
 }
 
 /// A value that is computed in the background from a key.
-pub(super) struct Derived<K, T> {
+pub(super) struct AsyncValue<K, T> {
     key: Option<K>,
     running: Option<Running<T>>,
     value: Option<Arc<T>>,
     is_stale: bool,
 }
 
-impl<K, T> Default for Derived<K, T> {
+impl<K, T> Default for AsyncValue<K, T> {
     fn default() -> Self {
         Self { key: None, running: None, value: None, is_stale: false }
     }
 }
 
-impl<K: PartialEq, T: Send + 'static> Derived<K, T> {
+impl<K: PartialEq, T: Send + 'static> AsyncValue<K, T> {
     /// Starts the job that `prepare` makes if the key is new. Returns whether a value has just come.
-    pub(super) fn want<F>(&mut self, key: K, jobs: &Jobs, prepare: impl FnOnce(&K) -> F) -> bool
+    pub(super) fn request<F>(&mut self, key: K, jobs: &Jobs, prepare: impl FnOnce(&K) -> F) -> bool
     where
         F: FnOnce(&Task<T>) -> Result<T, Cancelled> + Send + 'static,
     {
@@ -127,12 +131,12 @@ impl<K: PartialEq, T: Send + 'static> Derived<K, T> {
         true
     }
 
-    /// The value for the present key, or as much of it as there is.
+    /// The value for the current key, or as much of it as there is.
     pub(super) fn get(&self) -> Option<&Arc<T>> {
         self.value.as_ref().filter(|_| !self.is_stale)
     }
 
-    /// The value for the present key or an earlier one.
+    /// The value for the current key or an earlier one.
     pub(super) fn latest(&self) -> Option<&Arc<T>> {
         self.value.as_ref()
     }
@@ -146,7 +150,7 @@ impl<K: PartialEq, T: Send + 'static> Derived<K, T> {
         self.running.is_some()
     }
 
-    /// Gives up a job whose pane is out of sight. A finished value is kept.
+    /// Gives up a job whose pane is off screen. A finished value is kept.
     pub(super) fn pause(&mut self) {
         if self.running.take().is_some() {
             (self.key, self.is_stale) = (None, true);
@@ -158,28 +162,28 @@ impl<K: PartialEq, T: Send + 'static> Derived<K, T> {
     }
 }
 
-impl<T: Send + 'static> Derived<(), T> {
+impl<T: Send + 'static> AsyncValue<(), T> {
     /// A job that runs once.
     pub(super) fn started(
         jobs: &Jobs,
         work: impl FnOnce(&Task<T>) -> Result<T, Cancelled> + Send + 'static,
     ) -> Self {
-        let mut derived = Self::default();
-        derived.start((), jobs, work);
-        derived
+        let mut value = Self::default();
+        value.start((), jobs, work);
+        value
     }
 }
 
 /// A key that stands for one shared value, without comparing it or keeping it alive.
-pub(super) struct Same<T>(Weak<T>);
+pub(super) struct ByAddress<T>(Weak<T>);
 
-impl<T> Same<T> {
+impl<T> ByAddress<T> {
     pub(super) fn of(value: &Arc<T>) -> Self {
         Self(Arc::downgrade(value))
     }
 }
 
-impl<T> PartialEq for Same<T> {
+impl<T> PartialEq for ByAddress<T> {
     fn eq(&self, other: &Self) -> bool {
         self.0.ptr_eq(&other.0)
     }
@@ -195,8 +199,8 @@ mod tests {
         let jobs = Jobs::new(move || woken.send(()).unwrap());
         let (release, released) = mpsc::channel();
         let (report, reported) = mpsc::channel();
-        let mut derived = Derived::default();
-        derived.want(1, &jobs, |_| {
+        let mut value = AsyncValue::default();
+        value.request(1, &jobs, |_| {
             move |task: &Task<&str>| {
                 released.recv().unwrap();
                 task.publish("old");
@@ -204,12 +208,12 @@ mod tests {
                 Ok("old")
             }
         });
-        derived.want(2, &jobs, |_| |_: &Task<&str>| Ok("new"));
+        value.request(2, &jobs, |_| |_: &Task<&str>| Ok("new"));
         release.send(()).unwrap();
         assert!(reported.recv().unwrap());
         wakes.iter().take(2).for_each(drop);
-        derived.poll();
-        assert_eq!(derived.get().map(|value| **value), Some("new"));
+        value.poll();
+        assert_eq!(value.get().map(|value| **value), Some("new"));
         assert!(!jobs.are_running());
     }
 }

@@ -1,12 +1,10 @@
-//! Which key does what: the table's defaults, with the config's `[keys]` on top.
+//! Which key does what.
 
 use std::fmt;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::actions::{Action, bindings};
-use crate::config::{Config, ConfigError};
-use crate::support::text::nearest;
+use super::actions::Action;
 
 const NAMED_KEYS: [(&str, KeyCode); 16] = [
     ("enter", KeyCode::Enter),
@@ -70,39 +68,10 @@ impl fmt::Display for Key {
     }
 }
 
-pub(crate) struct Keymap(Vec<(Key, Action)>);
+#[derive(Clone)]
+pub(crate) struct Keymap(pub(super) Vec<(Key, Action)>);
 
 impl Keymap {
-    /// A setting replaces its action's keys, and takes them from the defaults of other actions.
-    pub(crate) fn new(config: &Config) -> Result<Self, ConfigError> {
-        let mut chosen: Vec<(Key, Action)> = Vec::new();
-        for setting in &config.keys {
-            let fail = |message| ConfigError { path: config.path.clone(), line: Some(setting.line), message };
-            let binding = bindings().find(|binding| binding.name == setting.action).ok_or_else(|| {
-                let near = nearest(&setting.action, bindings().map(|binding| binding.name), 1);
-                let hint = near.first().map(|name| format!("; did you mean {name:?}?")).unwrap_or_default();
-                fail(format!("there is no action {:?}{hint}", setting.action))
-            })?;
-            for text in &setting.keys {
-                let key = Key::parse(text).ok_or_else(|| {
-                    fail(format!("{text:?} is no key; keys look like \"x\", \"ctrl-x\", \"pgdn\" or \"f2\""))
-                })?;
-                if chosen.iter().any(|&(other, _)| other == key) {
-                    return Err(fail(format!("the key {text:?} is set twice")));
-                }
-                chosen.push((key, binding.action));
-            }
-        }
-        let untouched =
-            bindings().filter(|binding| config.keys.iter().all(|setting| setting.action != binding.name));
-        let defaults = untouched
-            .flat_map(|it| it.keys.split_whitespace().filter_map(Key::parse).map(|key| (key, it.action)));
-        let defaults: Vec<_> =
-            defaults.filter(|(key, _)| chosen.iter().all(|(other, _)| other != key)).collect();
-        chosen.extend(defaults);
-        Ok(Self(chosen))
-    }
-
     pub(super) fn action(&self, key: Key) -> Option<Action> {
         self.0.iter().find(|(bound, _)| *bound == key).map(|&(_, action)| action)
     }
@@ -122,48 +91,5 @@ impl Keymap {
 
     pub(super) fn all_names(&self, action: Action) -> String {
         self.keys(action).map(|key| key.to_string()).collect::<Vec<_>>().join(" ")
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::config::KeySetting;
-
-    fn keymap(action: &str, key: &str) -> Result<Keymap, ConfigError> {
-        let keys = vec![KeySetting { action: action.to_owned(), keys: vec![key.to_owned()], line: 7 }];
-        Keymap::new(&Config { keys, ..Config::default() })
-    }
-
-    #[test]
-    fn every_default_key_is_valid_and_bound_once() {
-        let keymap = Keymap::new(&Config::default()).unwrap();
-        for binding in bindings() {
-            assert_eq!(keymap.all_names(binding.action), binding.keys);
-            assert!(
-                keymap.keys(binding.action).all(|key| keymap.action(key) == Some(binding.action)),
-                "{}",
-                binding.name
-            );
-        }
-    }
-
-    #[test]
-    fn a_setting_takes_a_key_from_its_default_action() {
-        let keymap = keymap("zoom-in", "+").unwrap();
-        assert_eq!(
-            (keymap.all_names(Action::ZoomIn), keymap.all_names(Action::Include)),
-            ("+".into(), "=".into())
-        );
-    }
-
-    #[test]
-    fn a_mistake_names_its_line() {
-        let error = keymap("zoomin", "+").err().unwrap().to_string();
-        assert!(
-            error.ends_with(r#"line 7: there is no action "zoomin"; did you mean "zoom-in"?"#),
-            "{error}"
-        );
-        assert_eq!(keymap("quit", "super-q").err().unwrap().line, Some(7));
     }
 }

@@ -1,25 +1,35 @@
 //! The explorer.
 //!
-//! Input changes state (`App::handle`), `App::settle` brings data and scrolling in line with it, and
+//! Input changes state (`App::handle`), `App::update` brings data and scrolling in line with it, and
 //! `App::frame` draws from that state alone. Anything slow is a job. This file is the loop around
 //! them: it sleeps until there is input or news from a job.
 
 mod actions;
 mod app;
+mod bindings;
 mod canvas;
 mod chart;
 mod command_line;
-mod commands;
 mod cursor;
+mod file_watch;
+mod grouping;
+mod hatching;
 mod jobs;
 mod keymap;
 mod layout;
+mod names;
 mod overlays;
 mod painter;
+mod pane;
 mod panes;
-mod screen;
+mod payload_digest;
+mod payload_fields;
+mod settings;
+mod shell;
 mod side_by_side;
 mod slot;
+mod state;
+mod states;
 mod store;
 mod tab;
 mod terminal;
@@ -34,12 +44,12 @@ use std::time::{Duration, Instant};
 
 use crossterm::event::Event;
 
-pub(crate) use self::app::Settings;
 use self::app::{App, Effect};
 use self::jobs::Jobs;
 pub(crate) use self::keymap::Keymap;
 use self::painter::Painter;
-pub(crate) use self::slot::Origin;
+pub(crate) use self::settings::Settings;
+pub(crate) use self::slot::TraceInput;
 pub(crate) use self::store::Store;
 use self::terminal::Terminal;
 pub(crate) use self::terminal::restore_and;
@@ -60,11 +70,11 @@ enum Message {
     Continue,
 }
 
-/// Runs until the user quits. Fails if none of `origins` could be opened.
-pub(crate) fn run(settings: Settings, origins: Vec<Origin>) -> anyhow::Result<()> {
+/// Runs until the user quits. Fails if none of `inputs` could be opened.
+pub(crate) fn run(settings: Settings, inputs: Vec<TraceInput>) -> anyhow::Result<()> {
     let (sender, messages) = mpsc::channel();
     let (waker, mouse) = (sender.clone(), settings.mouse);
-    let mut app = App::new(settings, origins, Jobs::new(move || drop(waker.send(Message::JobHasNews))));
+    let mut app = App::new(settings, inputs, Jobs::new(move || drop(waker.send(Message::JobHasNews))));
     let terminal = Terminal::take(mouse)?;
     listen(sender)?;
     let (columns, rows) = crossterm::terminal::size()?;
@@ -85,6 +95,11 @@ fn listen(sender: Sender<Message>) -> io::Result<()> {
         let message = |signal| if signal == SIGTSTP { Message::Stop } else { Message::Continue };
         std::thread::spawn(move || signals.forever().try_for_each(|signal| sender.send(message(signal))));
     }
+    #[cfg(unix)]
+    {
+        let sender = sender.clone();
+        terminal::when_gone(move |error| drop(sender.send(Message::Input(Err(error)))));
+    }
     std::thread::spawn(move || while sender.send(Message::Input(crossterm::event::read())).is_ok() {});
     Ok(())
 }
@@ -93,7 +108,7 @@ fn serve(app: &mut App, terminal: &Terminal, messages: &Receiver<Message>) -> an
     let (mut painter, mut bytes) = (Painter::default(), Vec::new());
     let mut draw_by = Instant::now() + GRACE;
     loop {
-        app.settle();
+        app.update();
         for effect in app.take_effects() {
             match effect {
                 Effect::Quit => return Ok(()),

@@ -1,4 +1,5 @@
-//! Takes the terminal over, and gives it back as it was on every way out: return, panic or signal.
+//! Takes the terminal over, and gives it back as it was on every way out: return, panic, signal
+//! or a failed allocation.
 
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,8 +14,9 @@ use crossterm::{cursor, execute, queue, style};
 
 static TAKEN: AtomicBool = AtomicBool::new(false);
 
-/// Clicks and drags only: reports of every move would keep an idle program busy.
-const NO_BARE_MOTION: &str = "\x1b[?1003l\x1b[?1002h";
+/// Clicks and drags only: reports of every move would keep an idle program busy. On Windows crossterm
+/// sets the console's mode and writes no escapes, so it would never undo this one.
+const NO_BARE_MOTION: &str = if cfg!(windows) { "" } else { "\x1b[?1003l\x1b[?1002h" };
 
 pub(super) struct Terminal {
     mouse: bool,
@@ -64,6 +66,21 @@ impl Drop for Terminal {
     fn drop(&mut self) {
         restore();
     }
+}
+
+/// Calls `tell` if the terminal goes away. No SIGHUP comes unless it is the controlling terminal, and
+/// crossterm's `read` then tries again for ever. macOS cannot `poll` a terminal, so this asks by the clock.
+#[cfg(unix)]
+pub(super) fn when_gone(tell: impl FnOnce(io::Error) + Send + 'static) {
+    use std::io::IsTerminal;
+    const INTERVAL: std::time::Duration = std::time::Duration::from_millis(500);
+    let keys_come_on_stdin = io::stdin().is_terminal();
+    std::thread::spawn(move || {
+        while io::stdout().is_terminal() && (!keys_come_on_stdin || io::stdin().is_terminal()) {
+            std::thread::sleep(INTERVAL);
+        }
+        tell(io::Error::other("the terminal has gone"));
+    });
 }
 
 /// Restores the terminal, and lets no thread draw on it again before `exit` ends the program.

@@ -110,7 +110,7 @@ impl Theme {
         self.text(0x5fd787, 0x00875f)
     }
 
-    /// The cursor's row in the pane that has the keys.
+    /// The cursor's row in the focused pane.
     pub(super) fn selected(&self) -> Style {
         Style::new().add_modifier(Modifier::REVERSED)
     }

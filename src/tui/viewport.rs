@@ -26,13 +26,13 @@ impl Viewport {
     pub(super) fn fit(&mut self, span: Span) {
         let length = match (span.duration(), self.window.duration()) {
             (0, 0) => self.bounds.duration(),
-            (0, present) => present,
+            (0, current) => current,
             (length, _) => length,
         };
         self.place(span.start - (length - span.duration()) / 2, length);
     }
 
-    /// Pans to `span` if none of it is in sight.
+    /// Pans to `span` if none of it is visible.
     pub(super) fn reveal(&mut self, span: Span) {
         if !span.touches(self.window) {
             self.place(span.start - self.window.duration() / 3, self.window.duration());

@@ -1,11 +1,11 @@
 //! Limits on a comparison, for CI.
 //!
-//! A budget goes by the medians alone, whatever the verdict: too few runs must not let a change pass.
+//! A budget uses only the medians, whatever the verdict: too few runs must not let a change pass.
 
 use std::fmt;
 use std::str::FromStr;
 
-use super::Change;
+use super::{By, Change};
 use crate::support::text::{equal_ignoring_case, nearest};
 use crate::support::units::{self, duration, exact_duration, signed_duration};
 use crate::trace::Nanos;
@@ -67,7 +67,8 @@ impl Budget {
         equal_ignoring_case(&self.name, change.name.trim())
     }
 
-    /// Why the comparison breaks it, if it does. `attempts` counts each side's launches, finished or not.
+    /// Why the comparison breaks it, if it does. `attempts` counts each side's launches, finished or
+    /// not. A name that is both a region's and a slice's is judged as both.
     pub(crate) fn breach(&self, changes: &[Change], attempts: [usize; 2]) -> Option<String> {
         if changes.iter().any(|change| self.covers(change)) {
             return changes.iter().find_map(|change| self.breach_in(change, attempts));
@@ -81,7 +82,9 @@ impl Budget {
     pub(crate) fn breach_in(&self, change: &Change, attempts: [usize; 2]) -> Option<String> {
         let (base, candidate) = match (change.base, change.candidate) {
             _ if !self.covers(change) => return None,
-            (Some(base), Some(candidate)) if candidate.runs * attempts[0] < base.runs * attempts[1] => {
+            (Some(base), Some(candidate))
+                if change.by != By::Slice && candidate.runs * attempts[0] < base.runs * attempts[1] =>
+            {
                 let (lacking, all) = (attempts[1] - candidate.runs, attempts[1]);
                 return Some(format!("it is missing from {lacking} of the candidate's {all} launches"));
             }
@@ -91,7 +94,7 @@ impl Budget {
         };
         let growth = candidate - base;
         let is_over = match self.limit {
-            Limit::GrowthPercent(percent) => growth as f64 * 100.0 > percent * base as f64,
+            Limit::GrowthPercent(percent) => growth as f64 * 100.0 > percent * base.abs() as f64,
             Limit::Growth(most) => growth > most,
             Limit::Ceiling(most) => candidate > most,
         };

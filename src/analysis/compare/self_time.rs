@@ -1,51 +1,53 @@
-//! Shares out the time of a region, or of a slice name, among the slices that were innermost.
+//! Attributes the time of a region, or of a slice name, to the innermost slices: their self time.
 
 use foldhash::HashMap;
 
-use crate::analysis::shares::Scope;
+use crate::analysis::window::Window;
 use crate::support::progress::{Cancelled, Progress};
 use crate::trace::{NameId, Nanos, NestId, ProcessId, SliceId, Span, SpanSet, Trace};
 
 /// A slice is a cause of this many levels of slices around it. Without a bound, deep nesting of
-/// distinct names would cost its square.
+/// distinct names would take quadratic time.
 const MAX_CAUSE_DEPTH: usize = 32;
 
 pub(super) struct ScopeTimes {
     pub(super) by_name: HashMap<(NameId, ProcessId), Nanos>,
-    /// What no slice of the scope's own process covers.
+    /// What no slice of the window's own process covers.
     pub(super) unexplained: Nanos,
 }
 
-/// A slice that reaches out of the scope, so that its stored self time is too much.
-struct Cut {
+/// A slice that extends past the window, so that its stored self time is too large.
+struct ClippedSlice {
     time: Nanos,
     children_reach: Nanos,
 }
 
-pub(super) fn in_scope(trace: &Trace, scope: &Scope, progress: &Progress) -> Result<ScopeTimes, Cancelled> {
-    let inside = |span: Span| scope.spans.covered_until(span.end) - scope.spans.covered_until(span.start);
+pub(super) fn in_scope(trace: &Trace, window: &Window, progress: &Progress) -> Result<ScopeTimes, Cancelled> {
+    let inside = |span: Span| window.spans.covered_until(span.end) - window.spans.covered_until(span.start);
     let mut by_name = HashMap::default();
     let mut add = |id: SliceId, time: Nanos| {
         let slice = &trace.timeline()[id];
         add_to(by_name.entry((slice.name, trace.process_of(slice.begin))).or_default(), time);
     };
-    let mut cuts: HashMap<SliceId, Cut> = HashMap::default();
+    let mut clipped: HashMap<SliceId, ClippedSlice> = HashMap::default();
     let mut explained = SpanSet::default();
-    for (id, slice) in scope.slices(trace) {
+    for (id, slice) in window.slices(trace) {
         progress.check()?;
-        if let Some(parent) = slice.parent.and_then(|parent| cuts.get_mut(&parent)) {
+        if let Some(parent) = slice.parent.and_then(|parent| clipped.get_mut(&parent)) {
             parent.time -= inside(advance(&mut parent.children_reach, slice.span));
         }
         match inside(slice.span) {
             time if time == slice.span.duration() => add(id, slice.self_ns),
-            time => drop(cuts.insert(id, Cut { time, children_reach: 0 })),
+            time => drop(clipped.insert(id, ClippedSlice { time, children_reach: 0 })),
         }
-        if trace.process_of(slice.begin) == scope.process {
+        if trace.process_of(slice.begin) == window.process {
             explained.push(slice.span);
         }
     }
-    cuts.into_iter().for_each(|(id, cut)| add(id, cut.time));
-    Ok(ScopeTimes { by_name, unexplained: scope.spans.without(&explained).total() })
+    for (id, slice) in clipped {
+        add(id, slice.time);
+    }
+    Ok(ScopeTimes { by_name, unexplained: window.spans.without(&explained).total() })
 }
 
 #[derive(Default)]
@@ -57,14 +59,14 @@ pub(super) struct NameTimes {
     pub(super) inside: HashMap<NameId, Nanos>,
 }
 
-/// All the slices that have one name and one chain of names around them.
-struct Path {
+/// All the slices that have one name and one chain of ancestors' names.
+struct CallPath {
     name: NameId,
     parent: Option<usize>,
     self_time: Nanos,
 }
 
-/// Of those of `slices`, which are in order, that were closed.
+/// Counts only closed slices. `slices` must be sorted.
 pub(super) fn by_slice_name<'a>(
     trace: &'a Trace,
     slices: &[SliceId],
@@ -72,10 +74,10 @@ pub(super) fn by_slice_name<'a>(
 ) -> Result<HashMap<&'a str, NameTimes>, Cancelled> {
     let timeline = trace.timeline();
     let text = |name: NameId| &*timeline[name].text;
-    let gaps: SpanSet = trace.gaps().iter().copied().collect();
+    let gaps = trace.gaps();
     let mut names: HashMap<&str, NameTimes> = HashMap::default();
     let mut reach: HashMap<(NestId, &str), Nanos> = HashMap::default();
-    let mut paths: Vec<Path> = Vec::new();
+    let mut paths: Vec<CallPath> = Vec::new();
     let mut path_ids: HashMap<(Option<usize>, NameId), usize> = HashMap::default();
     let mut path_of_slice: Vec<Option<usize>> = vec![None; slices.len()];
     let place = |id: SliceId| match slices.get(id.index()) {
@@ -90,7 +92,7 @@ pub(super) fn by_slice_name<'a>(
             continue;
         }
         let path = *path_ids.entry((parent, slice.name)).or_insert_with(|| {
-            paths.push(Path { name: slice.name, parent, self_time: 0 });
+            paths.push(CallPath { name: slice.name, parent, self_time: 0 });
             paths.len() - 1
         });
         path_of_slice[at] = Some(path);
@@ -103,11 +105,11 @@ pub(super) fn by_slice_name<'a>(
     for path in &paths {
         progress.check()?;
         let outwards = std::iter::successors(Some(path), |path| Some(&paths[path.parent?]));
-        let mut holders: Vec<&str> = outwards.take(1 + MAX_CAUSE_DEPTH).map(|it| text(it.name)).collect();
-        holders.sort_unstable();
-        holders.dedup();
-        for holder in holders {
-            add_to(names.entry(holder).or_default().inside.entry(path.name).or_default(), path.self_time);
+        let mut ancestors: Vec<&str> = outwards.take(1 + MAX_CAUSE_DEPTH).map(|it| text(it.name)).collect();
+        ancestors.sort_unstable();
+        ancestors.dedup();
+        for ancestor in ancestors {
+            add_to(names.entry(ancestor).or_default().inside.entry(path.name).or_default(), path.self_time);
         }
     }
     Ok(names)

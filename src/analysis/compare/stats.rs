@@ -1,5 +1,5 @@
 //! The statistics of a comparison. Launch times have outliers and come in small numbers, so all of
-//! it goes by rank and assumes no distribution.
+//! it is based on ranks and assumes no distribution.
 
 use foldhash::HashMap;
 
@@ -29,7 +29,7 @@ pub(super) struct Outcome {
     pub(super) candidate_is_greater: bool,
 }
 
-/// The two-sided Mann-Whitney test. Rows mostly ask the same few questions, so it keeps its answers.
+/// The two-sided Mann-Whitney test. Most rows have the same few inputs, so results are cached.
 #[derive(Default)]
 pub(super) struct RankTest {
     answers: HashMap<Split, f64>,
@@ -76,10 +76,10 @@ impl Split {
         }
     }
 
-    /// The share of all ways to deal out the ranks that are at least this lopsided.
+    /// The share of all permutations of the ranks that are at least this extreme.
     fn exact(&self) -> f64 {
         let greatest_sum: usize = self.ranks.iter().rev().take(self.smaller_side).sum();
-        // The ways to pick so many ranks with such a sum, of the ranks seen so far.
+        // The number of subsets of the ranks seen so far, by size and sum.
         let mut ways = vec![vec![0.0; greatest_sum + 1]; self.smaller_side + 1];
         ways[0][0] = 1.0;
         for &rank in &self.ranks {

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::analysis::shares::Scope;
+use crate::analysis::window::Window;
 use crate::regions::RegionSet;
 use crate::support::progress::Progress;
 use crate::support::testing::seeded;
@@ -22,13 +22,16 @@ fn slices(slices: &[(&str, Nanos, Nanos)]) -> Run {
 /// A run of regions that follow one another. A name's first letter picks its definition.
 fn regions(regions: &[(&str, Nanos)]) -> Run {
     let ids: Vec<DefinitionId> = RegionSet::built_in().definitions().map(|(id, _)| id).collect();
-    let part = |(place, &(name, time)): (usize, &(&str, Nanos))| Part {
+    let part = |(place, &(name, time)): (usize, &(&str, Nanos))| Measurement {
         definition: Some(ids[usize::from(name.as_bytes()[0] - b'a')]),
+        by: By::Region,
         name: name.into(),
         start: place as Nanos,
         time,
         has_gap: false,
         work: Vec::new(),
+        states: None,
+        functions: Vec::new(),
     };
     Run { parts: regions.iter().enumerate().map(part).collect() }
 }
@@ -124,7 +127,7 @@ proptest! {
             let innermost = slices.rev().find(|it| (it.span.start..it.span.end).contains(&time));
             *expected.entry(innermost.map(|slice| slice.name)).or_default() += 1;
         }
-        let times = self_time::in_scope(&trace, &Scope::new(process, spans), &Progress::default()).unwrap();
+        let times = self_time::in_scope(&trace, &Window::new(process, spans), &Progress::default()).unwrap();
         let named = times.by_name.into_iter().map(|((name, _), time)| (Some(name), time));
         let found = named.chain([(None, times.unexplained)]).filter(|&(_, time)| time != 0);
         prop_assert_eq!(found.collect::<BTreeMap<_, _>>(), expected);
@@ -154,7 +157,7 @@ fn a_budget_needs_a_name_and_a_limit_with_a_unit() {
 fn unexplained_time_is_no_cause_where_it_is_the_whole_region() {
     let run = |time, unexplained| {
         let mut run = regions(&[("a", time)]);
-        run.parts[0].work.push(Work {
+        run.parts[0].work.push(SelfTime {
             name: UNEXPLAINED.into(),
             provider: UNEXPLAINED.into(),
             time: unexplained,

@@ -1,5 +1,6 @@
 //! `tracewalk compare`.
 
+mod measure;
 mod report;
 mod runs;
 
@@ -36,8 +37,11 @@ pub(super) struct Compare {
 impl Compare {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
         let runs = runs::read(context, [&self.base, &self.candidate], self.choice.process.as_deref())?;
-        let [base, candidate] = runs.sides.each_ref().map(|side| side.iter().collect::<Vec<_>>());
-        let changes = compare::compare(&base, &candidate);
+        let mut changes = Vec::new();
+        for family in [&runs.regions, &runs.slices] {
+            let [base, candidate] = family.each_ref().map(|side| side.iter().collect::<Vec<_>>());
+            changes.extend(compare::compare(&base, &candidate));
+        }
         if changes.is_empty() {
             messages::warn("there is nothing to compare: no run has a region or a closed slice");
         }
@@ -54,6 +58,6 @@ impl Compare {
             return Err(Exit::OverBudget(broken.join("; ")).into());
         }
         printed?;
-        if runs.lacks_a_file { Err(Exit::AlreadyReported.into()) } else { Ok(()) }
+        if runs.has_failed_file { Err(Exit::AlreadyReported.into()) } else { Ok(()) }
     }
 }

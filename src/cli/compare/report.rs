@@ -1,4 +1,4 @@
-//! Prints a comparison. Programs get one row a region; people also get a summary, the main causes
+//! Prints a comparison. Programs get one row per region; people also get a summary, the main causes
 //! and the budgets.
 
 use std::cmp::Reverse;
@@ -6,8 +6,9 @@ use std::io;
 
 use serde_json::json;
 
+use super::measure::Evidence;
 use super::runs::Runs;
-use crate::analysis::compare::{Budget, Cause, Change, Side, Verdict};
+use crate::analysis::compare::{Budget, By, Cause, Change, Side, Verdict};
 use crate::cli::output::{Cell, Column, Output};
 use crate::support::units::counted;
 use crate::trace::Nanos;
@@ -31,19 +32,28 @@ impl Report<'_> {
         if !output.format.is_for_people() {
             return self.print_changes(&self.changes.iter().collect::<Vec<_>>(), output);
         }
-        let shown = self.changes.iter().enumerate().filter(|&(at, change)| {
-            change.definition.is_some() || at < SLICE_NAMES_SHOWN || self.is_over_budget(change).is_some()
-        });
+        // A launch has its causes to say which slices changed.
+        let is_launch = self.runs.evidence == Evidence::LaunchPhases;
+        let regions = self.changes.partition_point(|change| change.by != By::Slice);
+        let room = regions + if is_launch { 0 } else { SLICE_NAMES_SHOWN };
+        let shown =
+            self.changes.iter().enumerate().filter(|&(at, it)| {
+                at < room || output.order.is_given() || self.is_over_budget(it).is_some()
+            });
         let shown: Vec<&Change> = shown.map(|(_, change)| change).collect();
         let paragraph = |line: &str| output.print_line("").and_then(|()| output.print_line(line));
-        output.print_line(&self.summary())?;
+        output.print_line(&self.summary(if is_launch { &self.changes[..regions] } else { self.changes }))?;
         if !shown.is_empty() {
             output.print_line("")?;
             self.print_changes(&shown, output)?;
         }
         if let left_out @ 1.. = self.changes.len() - shown.len() {
             let names = counted(left_out as u64, "slice name");
-            paragraph(&format!("Not shown: {names} with smaller changes. --format csv lists all."))?;
+            let which = if is_launch { "" } else { " with smaller changes" };
+            paragraph(&format!("Not shown: {names}{which}. --format csv lists all."))?;
+        }
+        if shown.iter().any(|change| change.by == By::Marker) {
+            paragraph("marker: timed from the start of the launch.")?;
         }
         if shown.iter().any(|change| change.verdict == Verdict::Unsure) {
             paragraph("unsure: too few runs to tell a change from chance.")?;
@@ -56,20 +66,25 @@ impl Report<'_> {
     }
 
     /// As in `Notes.exe, 10 base runs against 10 candidate runs: 2 slower, 2 same.`
-    fn summary(&self) -> String {
+    fn summary(&self, changes: &[Change]) -> String {
         let verdicts = [Verdict::Slower, Verdict::Faster, Verdict::Missing, Verdict::Unsure, Verdict::Same];
         let tally = verdicts.into_iter().filter_map(|verdict| {
-            let rows = self.changes.iter().filter(|change| change.verdict == verdict).count();
+            let rows = changes.iter().filter(|change| change.verdict == verdict).count();
             (rows > 0).then(|| format!("{rows} {}", verdict.as_str()))
         });
         let tally = tally.reduce(|tally, next| format!("{tally}, {next}"));
+        let [base, candidate] = self.run_counts(changes.first().map_or(By::Slice, |first| first.by));
         format!(
             "{}, {} against {}: {}.",
             self.runs.program.as_deref().unwrap_or("Traces"),
-            counted(self.runs.sides[0].len() as u64, "base run"),
-            counted(self.runs.sides[1].len() as u64, "candidate run"),
+            counted(base as u64, "base run"),
+            counted(candidate as u64, "candidate run"),
             tally.as_deref().unwrap_or("nothing to compare"),
         )
+    }
+
+    fn run_counts(&self, by: By) -> [usize; 2] {
+        if by == By::Slice { &self.runs.slices } else { &self.runs.regions }.each_ref().map(Vec::len)
     }
 
     fn subject(&self) -> &'static str {
@@ -84,10 +99,11 @@ impl Report<'_> {
 
     fn print_changes(&self, changes: &[&Change], output: Output) -> io::Result<()> {
         let runs = |side: Option<Side>| side.map_or(0, |side| side.runs);
-        let all_runs = self.runs.sides.each_ref().map(Vec::len);
+        let all_runs = self.run_counts(changes.first().map_or(By::Slice, |first| first.by));
         let in_every_run = changes.iter().all(|it| [it.base, it.candidate].map(runs) == all_runs);
         let columns = [
             Column::new("name", self.subject()),
+            Column::for_people("by").hidden_if(changes.iter().all(|it| it.by == changes[0].by)),
             Column::new("base_runs", "base runs").hidden_if(in_every_run),
             Column::new("candidate_runs", "candidate runs").hidden_if(in_every_run),
             Column::new("base_median_ns", "base"),
@@ -104,11 +120,14 @@ impl Report<'_> {
             Column::new("overlaps_lost_data", "lost data").hidden_if(changes.iter().all(|it| !it.has_gap)),
             Column::for_programs("causes"),
             Column::for_programs("provider_causes"),
+            Column::for_programs("by"),
+            Column::for_programs("state_causes"),
+            Column::for_programs("function_causes"),
         ];
         output.print(&columns, |rows| {
             for change in changes {
                 let sides = [change.base, change.candidate];
-                let mut cells = vec![change.name.as_str().into()];
+                let mut cells = vec![change.name.as_str().into(), change.by.as_str().into()];
                 cells.extend(sides.map(|side| Cell::Count(runs(side) as u64)));
                 for side in sides {
                     cells.push(side.map(|side| Cell::Duration(side.median)).into());
@@ -124,6 +143,9 @@ impl Report<'_> {
                     Cell::Bool(change.has_gap),
                     causes_as_json(&change.causes),
                     causes_as_json(&change.provider_causes),
+                    change.by.as_str().into(),
+                    causes_as_json(&change.state_causes),
+                    causes_as_json(&change.function_causes),
                 ]);
                 rows.push(&cells);
             }
@@ -132,14 +154,19 @@ impl Report<'_> {
 
     fn print_causes(&self, shown: &[&Change], output: Output) -> io::Result<()> {
         let size = |change: &Change| change.delta.map_or(0, Nanos::unsigned_abs);
-        let largest = shown.iter().map(|change| size(change)).max().unwrap_or(0);
+        // What delays a marker is in the phases before it.
+        let has_phases = shown.iter().any(|change| change.by == By::Region);
+        let is_repeat = |change: &Change| has_phases && change.by == By::Marker;
+        let largest = shown.iter().filter(|it| !is_repeat(it)).map(|change| size(change)).max().unwrap_or(0);
         let needs_cause = |change: &&&Change| {
             let has_changed = match change.verdict {
+                _ if is_repeat(change) => false,
                 Verdict::Slower | Verdict::Faster => true,
                 Verdict::Unsure => size(change) >= largest / MINOR,
                 Verdict::Same | Verdict::Missing => false,
             };
-            !change.causes.is_empty() && (has_changed || self.is_over_budget(change) == Some(true))
+            !(change.causes.is_empty() && change.state_causes.is_empty() && change.function_causes.is_empty())
+                && (has_changed || self.is_over_budget(change) == Some(true))
         };
         let mut explained: Vec<_> = shown.iter().filter(needs_cause).collect();
         explained.sort_by_key(|change| Reverse(size(change)));
@@ -149,10 +176,15 @@ impl Report<'_> {
         }
         output.print_line("")?;
         let columns = [self.subject(), "self time of", "name", "base", "candidate", "change"];
-        output.print(&columns.map(Column::for_people), |rows| {
+        output.unordered().print(&columns.map(Column::for_people), |rows| {
             for change in &explained {
                 let mut title = change.name.as_str();
-                for (kind, causes) in [("slice", &change.causes), ("provider", &change.provider_causes)] {
+                for (kind, causes) in [
+                    ("slice", &change.causes),
+                    ("provider", &change.provider_causes),
+                    ("state", &change.state_causes),
+                    ("function", &change.function_causes),
+                ] {
                     for cause in main_causes(causes) {
                         rows.push(&[
                             std::mem::take(&mut title).into(),

@@ -8,12 +8,14 @@ use super::json;
 use crate::export::bars::{Charset, Scale};
 use crate::support::color::Rgb;
 use crate::support::{text, units};
-use crate::trace::{Fields, Nanos, OsId, Span};
+use crate::trace::{Fields, Nanos, OsId, Span, Value};
 
 pub(in crate::cli) enum Cell<'a> {
     Null,
     Bool(bool),
     Text(Cow<'a, str>),
+    /// Text that rows are told apart by, so people see it in quotes if it ends in a space.
+    Name(&'a str),
     Texts(&'a [String]),
     /// A number that names something, so its digits are not grouped.
     Number(u64),
@@ -26,6 +28,8 @@ pub(in crate::cli) enum Cell<'a> {
     Change(Nanos),
     PercentChange(f64),
     Probability(f64),
+    /// As a payload has it.
+    Value(Value<'a>),
     Fields(&'a Fields),
     /// In JSON Lines, its fields become keys of the row itself.
     Spread(&'a Fields),
@@ -65,6 +69,7 @@ impl Cell<'_> {
                 | Self::Change(_)
                 | Self::PercentChange(_)
                 | Self::Probability(_)
+                | Self::Value(Value::Int(_) | Value::UInt(_) | Value::Float(_) | Value::Float32(_))
         )
     }
 
@@ -77,9 +82,11 @@ impl Cell<'_> {
 
     pub(super) fn write_for_people(&self, out: &mut String, charset: Charset) {
         match self {
-            Self::Null | Self::Id(OsId::Unknown) => out.push('-'),
+            Self::Null | Self::Id(OsId::Unknown) | Self::Value(Value::Null) => out.push('-'),
             Self::Bool(value) => out.push_str(if *value { "yes" } else { "no" }),
             Self::Text(text) => out.push_str(text),
+            Self::Name(name) | Self::Value(Value::Text(name)) => out.push_str(&text::with_spaces_shown(name)),
+            Self::Value(value) => value.write_text(out),
             Self::Texts(texts) => out.push_str(&texts.join(", ")),
             Self::Number(number) => out.push_str(&number.to_string()),
             Self::Count(count) => out.push_str(&units::count(*count)),
@@ -105,6 +112,7 @@ impl Cell<'_> {
         let text: &str = match self {
             Self::Null | Self::Id(OsId::Unknown) => return,
             Self::Text(text) => text,
+            Self::Name(text) => text,
             Self::Id(OsId::Text(text)) => text,
             _ => return out.push_str(&json::to_string(self)),
         };
@@ -119,6 +127,8 @@ impl Serialize for Cell<'_> {
             Self::Null | Self::Bar(..) => serializer.serialize_none(),
             Self::Bool(value) => serializer.serialize_bool(*value),
             Self::Text(text) => serializer.serialize_str(text),
+            Self::Name(text) => serializer.serialize_str(text),
+            Self::Value(value) => value.serialize(serializer),
             Self::Texts(texts) => serializer.collect_seq(*texts),
             Self::Number(number) | Self::Count(number) => serializer.serialize_u64(*number),
             Self::Id(id) => id.serialize(serializer),

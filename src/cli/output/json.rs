@@ -8,7 +8,7 @@ use serde_json::ser::Formatter;
 
 use super::Cell;
 use crate::support::text;
-use crate::trace::{Children, Field, Value};
+use crate::trace::{JsonWriter, Value};
 
 struct Inert;
 
@@ -28,73 +28,7 @@ fn write(value: &(impl Serialize + ?Sized), out: &mut Vec<u8>) {
     let _ = value.serialize(&mut Serializer::with_formatter(out, Inert));
 }
 
-/// Tests eight bytes at a time: most text is too short for a vectorised loop to start.
-#[inline]
-fn is_plain(text: &[u8]) -> bool {
-    const ONES: u64 = u64::MAX / 255;
-    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
-    let odd_bytes = |eight: &[u8; 8]| {
-        let word = u64::from_ne_bytes(*eight);
-        let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-        (word | below(word, b' ') | equal(0x7f) | equal(b'"') | equal(b'\\')) & ONES << 7
-    };
-    match text.last_chunk() {
-        Some(last) => text.as_chunks().0.iter().fold(odd_bytes(last), |odd, it| odd | odd_bytes(it)) == 0,
-        None => text.iter().all(|&byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\'),
-    }
-}
-
-/// Nearly all text needs no escape.
-fn write_text(text: &str, out: &mut Vec<u8>) {
-    if is_plain(text.as_bytes()) {
-        out.push(b'"');
-        out.extend_from_slice(text.as_bytes());
-        out.push(b'"');
-    } else {
-        write(text, out);
-    }
-}
-
-/// As `write`, with the short cut for text at every depth.
-fn write_value(value: Value<'_>, out: &mut Vec<u8>) {
-    match value {
-        Value::Text(text) => write_text(text, out),
-        Value::UInt(number) | Value::Hex(number) => out.extend(itoa::Buffer::new().format(number).as_bytes()),
-        Value::Bytes(bytes) => {
-            let mut digits = String::with_capacity(2 * bytes.len());
-            value.write_text(&mut digits);
-            write_text(&digits, out);
-        }
-        Value::List(items) => write_between(*b"[]", items, out, |item, out| write_value(item.value, out)),
-        Value::Struct(fields) => write_object(fields, out),
-        _ => write(&value, out),
-    }
-}
-
-fn write_object(fields: Children<'_>, out: &mut Vec<u8>) {
-    write_between(*b"{}", fields, out, write_field);
-}
-
-fn write_field(field: Field<'_>, out: &mut Vec<u8>) {
-    write_text(field.name, out);
-    out.push(b':');
-    write_value(field.value, out);
-}
-
-fn write_between<T>(
-    [open, close]: [u8; 2],
-    items: impl Iterator<Item = T>,
-    out: &mut Vec<u8>,
-    write_item: impl Fn(T, &mut Vec<u8>),
-) {
-    out.push(open);
-    for item in items {
-        write_item(item, out);
-        out.push(b',');
-    }
-    out.pop_if(|last| *last == b',');
-    out.push(close);
-}
+const VALUES: JsonWriter = JsonWriter { fallback: |value, out| write(&value, out) };
 
 pub(super) fn to_string(cell: &Cell<'_>) -> String {
     let mut bytes = Vec::new();
@@ -108,7 +42,7 @@ pub(super) fn write_row<'a>(cells: impl Iterator<Item = (&'static str, &'a Cell<
         if let Cell::Spread(fields) = cell {
             for field in fields.iter() {
                 out.push(b',');
-                write_field(field, out);
+                VALUES.field(field, out);
             }
         } else {
             out.extend_from_slice(b",\"");
@@ -116,10 +50,11 @@ pub(super) fn write_row<'a>(cells: impl Iterator<Item = (&'static str, &'a Cell<
             out.extend_from_slice(b"\":");
             match cell {
                 Cell::Null => out.extend(b"null"),
-                Cell::Number(number) => write_value(Value::UInt(*number), out),
-                Cell::Text(text) => write_text(text, out),
-                Cell::Texts(texts) => write_between(*b"[]", texts.iter(), out, |it, out| write_text(it, out)),
-                Cell::Fields(fields) => write_object(fields.iter(), out),
+                Cell::Number(number) => VALUES.value(Value::UInt(*number), out),
+                Cell::Text(text) => VALUES.text(text, out),
+                Cell::Name(text) => VALUES.text(text, out),
+                Cell::Texts(texts) => VALUES.list(texts.iter().map(|text| Value::Text(text)), out),
+                Cell::Fields(fields) => VALUES.value(Value::Struct(fields.iter()), out),
                 _ => write(cell, out),
             }
         }
@@ -135,15 +70,6 @@ mod tests {
     #[test]
     fn no_character_acts_on_a_terminal() {
         assert_eq!(to_string(&"\x1b\u{9b}\u{202e}é".into()), r#""\u001b\u009b\u202eé""#);
-    }
-
-    #[test]
-    fn a_byte_that_needs_an_escape_is_seen_wherever_it_lies() {
-        for (byte, at) in (0..=255).flat_map(|byte| (0..19).map(move |at| (byte, at))) {
-            let mut text = *b"nineteen plain ones";
-            text[at] = byte;
-            assert_eq!(is_plain(&text), is_plain(&[byte]), "{byte} at {at}");
-        }
     }
 
     #[test]

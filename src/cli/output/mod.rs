@@ -1,36 +1,50 @@
-//! Rows on standard output. A command declares its columns once and gets every format.
+//! Rows on standard output. A command declares its columns once, and gets every format and `--sort`,
+//! `--reverse` and `--limit`.
 
 mod cell;
 mod json;
+mod order;
+mod rows;
 
+use std::convert::Infallible;
 use std::io::{self, IsTerminal, Write};
+use std::ops::Range;
 
 pub(super) use self::cell::Cell;
+pub(super) use self::order::Order;
+use self::order::Sorter;
+use self::rows::Pass;
+pub(super) use self::rows::Rows;
 use super::args::{ColorChoice, Format};
 use crate::export::bars::Charset;
 use crate::support::{parallel, text};
 
-/// Past this, a long value pushes the rest of its own row aside instead of widening every row.
-const WIDEST_COLUMN: usize = 60;
+const ROWS_PER_PIECE: usize = 2048;
 
 #[derive(Clone, Copy)]
-pub(super) struct Column {
+pub(super) struct Column<'a> {
     key: Option<&'static str>,
-    title: Option<&'static str>,
+    title: Option<&'a str>,
+    is_spread: bool,
 }
 
-impl Column {
+impl<'a> Column<'a> {
     /// Under `key` for programs and `title` for people.
-    pub(super) const fn new(key: &'static str, title: &'static str) -> Self {
-        Self { key: Some(key), title: Some(title) }
+    pub(super) const fn new(key: &'static str, title: &'a str) -> Self {
+        Self { key: Some(key), ..Self::for_people(title) }
     }
 
     pub(super) const fn for_programs(key: &'static str) -> Self {
-        Self { key: Some(key), title: None }
+        Self { key: Some(key), title: None, is_spread: false }
     }
 
-    pub(super) const fn for_people(title: &'static str) -> Self {
-        Self { key: None, title: Some(title) }
+    pub(super) const fn for_people(title: &'a str) -> Self {
+        Self { key: None, title: Some(title), is_spread: false }
+    }
+
+    /// For a `Cell::Spread`, whose fields are keys too.
+    pub(super) const fn spread(key: &'static str) -> Self {
+        Self { is_spread: true, ..Self::for_programs(key) }
     }
 
     /// Left out of tables, where it would say nothing.
@@ -38,7 +52,7 @@ impl Column {
         if hidden { Self { title: None, ..self } } else { self }
     }
 
-    fn heading(&self, format: Format) -> Option<&'static str> {
+    fn heading(&self, format: Format) -> Option<&'a str> {
         if format.is_for_people() { self.title } else { self.key }
     }
 }
@@ -47,33 +61,38 @@ impl Column {
 pub(super) struct Output {
     pub(super) format: Format,
     pub(super) charset: Charset,
+    pub(super) order: Order,
     colored: bool,
+    has_heading: bool,
 }
 
-/// How a column of a table is laid out.
-#[derive(Clone, Copy, Default)]
-struct Shape {
-    width: usize,
-    is_number: bool,
-}
-
-/// Formats rows into memory.
-pub(super) struct Rows<'a> {
-    output: Output,
-    columns: &'a [Column],
-    shapes: Vec<Shape>,
-    measuring: bool,
-    text: String,
-    bytes: Vec<u8>,
+/// The classic Windows console shows escape sequences as text until it is asked to act on them.
+fn enable_escapes() -> bool {
+    #[cfg(windows)]
+    return crossterm::ansi_support::supports_ansi();
+    #[cfg(not(windows))]
+    true
 }
 
 impl Output {
-    pub(super) fn new(format: Format, charset: Charset, color: ColorChoice) -> Self {
-        Self { format, charset, colored: color.applies(io::stdout().is_terminal()) }
+    pub(super) fn new(format: Format, charset: Charset, color: ColorChoice, order: Order) -> Self {
+        Self {
+            format,
+            charset,
+            order,
+            colored: color.applies(io::stdout().is_terminal() && enable_escapes()),
+            has_heading: true,
+        }
     }
 
-    pub(super) fn print(self, columns: &[Column], fill: impl Fn(&mut Rows<'_>) + Sync) -> io::Result<()> {
-        self.print_pieces(columns, &[()], |(), rows| fill(rows))
+    /// For a table beside the command's main one.
+    pub(super) fn unordered(self) -> Self {
+        Self { order: Order::default(), ..self }
+    }
+
+    /// For a table whose lines other programs read.
+    pub(super) fn without_heading(self) -> Self {
+        Self { has_heading: self.format != Format::Table, ..self }
     }
 
     /// A line beside a table. Programs get only rows.
@@ -86,130 +105,101 @@ impl Output {
         }
     }
 
-    /// Formats the pieces on every core. A table takes its widths from the first, middle and last.
-    pub(super) fn print_pieces<P: Sync>(
-        self,
-        columns: &[Column],
-        pieces: &[P],
-        fill: impl Fn(&P, &mut Rows<'_>) + Sync,
-    ) -> io::Result<()> {
-        let new_rows = |shapes: &[Shape]| Rows {
-            output: self,
-            columns,
-            shapes: shapes.to_vec(),
-            measuring: false,
-            text: String::new(),
-            bytes: Vec::new(),
+    /// For as many rows as fit in memory. `fill` is called several times, and pushes the same rows each time.
+    pub(super) fn print(self, columns: &[Column<'_>], fill: impl Fn(&mut Rows<'_>)) -> io::Result<()> {
+        let place = self.order.place(columns)?;
+        let mut all = Rows::new(self, columns, place.map_or(Pass::Count, Pass::Keys));
+        fill(&mut all);
+        let shown = match place {
+            Some(place) => {
+                let mut sorter = Sorter::new(self.order);
+                sorter.extend(all.keys.drain(..));
+                sorter.finish(place, columns)?
+            }
+            None => self.order.unsorted(all.starts.len()),
         };
-        let shape = |column: &Column| Shape { width: column.title.map_or(0, str::len), is_number: false };
-        let mut heading = new_rows(&columns.iter().map(shape).collect::<Vec<_>>());
-        if self.format.is_for_people() {
-            heading.measuring = true;
+        let mut wanted = vec![false; all.starts.len()];
+        shown.iter().for_each(|&row| wanted[row] = true);
+        let mut rows = self.print_heading(columns, Some(&wanted), &fill)?;
+        fill(&mut rows);
+        rows.starts.push(rows.bytes.len());
+        let mut out = io::BufWriter::new(io::stdout());
+        for row in shown {
+            out.write_all(&rows.bytes[rows.starts[row]..rows.starts[row + 1]])?;
+        }
+        out.flush()
+    }
+
+    /// For `count` rows that can be made in any order: `fill` pushes those of a range, with a state that
+    /// each core has its own of. A table takes its widths from the first, middle and last rows.
+    pub(super) fn print_list<S>(
+        self,
+        columns: &[Column<'_>],
+        count: usize,
+        new_state: impl Fn() -> S + Sync,
+        fill: impl Fn(&mut S, Range<usize>, &mut Rows<'_>) + Sync,
+    ) -> io::Result<()> {
+        let shown = match self.order.place(columns)? {
+            Some(place) => {
+                let mut sorter = Sorter::new(self.order);
+                let Ok(()) = parallel::in_order(
+                    parallel::pieces(0..count, ROWS_PER_PIECE),
+                    || (new_state(), Rows::new(self, columns, Pass::Keys(place))),
+                    |(state, rows), piece| {
+                        rows.clear();
+                        fill(state, piece, rows);
+                    },
+                    |(_, rows), ()| {
+                        sorter.extend(rows.keys.drain(..));
+                        Ok::<(), Infallible>(())
+                    },
+                );
+                Some(sorter.finish(place, columns)?)
+            }
+            None => self.order.is_reversed().then(|| self.order.unsorted(count)),
+        };
+        let fill_piece = |state: &mut S, piece: &Range<usize>, rows: &mut Rows<'_>| match &shown {
+            Some(shown) => shown[piece.clone()].iter().for_each(|&row| fill(state, row..row + 1, rows)),
+            None => fill(state, piece.clone(), rows),
+        };
+        let pieces: Vec<_> = parallel::pieces(0..count.min(self.order.limit()), ROWS_PER_PIECE).collect();
+        let template = self.print_heading(columns, None, |rows| {
             let mut sampled = vec![0, pieces.len() / 2, pieces.len().saturating_sub(1)];
             sampled.dedup();
-            sampled.iter().filter_map(|&at| pieces.get(at)).for_each(|piece| fill(piece, &mut heading));
-            heading.measuring = false;
-        }
-        heading.push_heading();
-        io::stdout().write_all(&heading.bytes)?;
+            for piece in sampled.into_iter().filter_map(|at| pieces.get(at)) {
+                fill_piece(&mut new_state(), piece, rows);
+            }
+        })?;
         parallel::in_order(
             pieces.iter(),
-            || new_rows(&heading.shapes),
-            |rows, piece| {
-                rows.bytes.clear();
-                fill(piece, rows);
+            || (new_state(), template.writer()),
+            |(state, rows), piece| {
+                rows.clear();
+                fill_piece(state, piece, rows);
             },
-            |rows, ()| io::stdout().write_all(&rows.bytes),
+            |(_, rows), ()| io::stdout().write_all(&rows.bytes),
         )?;
         io::stdout().flush()
     }
-}
 
-impl Rows<'_> {
-    /// One cell for each column.
-    pub(super) fn push(&mut self, cells: &[Cell<'_>]) {
-        debug_assert_eq!(cells.len(), self.columns.len());
-        match self.output.format {
-            Format::Jsonl => {
-                let keyed =
-                    self.columns.iter().zip(cells).filter_map(|(column, cell)| Some((column.key?, cell)));
-                json::write_row(keyed, &mut self.bytes);
-            }
-            Format::Csv => self.push_csv(cells),
-            Format::Table | Format::Markdown => self.push_aligned(cells),
+    /// Gives the writer of the rows under it, as wide as the rows that `measure` pushes.
+    fn print_heading<'a>(
+        self,
+        columns: &'a [Column<'a>],
+        wanted: Option<&'a [bool]>,
+        measure: impl FnOnce(&mut Rows<'_>),
+    ) -> io::Result<Rows<'a>> {
+        let mut measured = Rows::new(self, columns, Pass::Measure);
+        measured.wanted = wanted;
+        if self.format.is_for_people() {
+            measure(&mut measured);
         }
-    }
-
-    fn push_heading(&mut self) {
-        let format = self.output.format;
-        let headings: Vec<Cell<'_>> =
-            self.columns.iter().map(|column| column.heading(format).into()).collect();
-        match format {
-            Format::Jsonl => {}
-            Format::Table if self.output.colored => {
-                self.bytes.extend(b"\x1b[1m");
-                self.push(&headings);
-                self.bytes.splice(self.bytes.len() - 1.., *b"\x1b[0m\n");
-            }
-            Format::Table | Format::Csv => self.push(&headings),
-            Format::Markdown => {
-                self.push(&headings);
-                for (_, shape) in
-                    self.columns.iter().zip(&self.shapes).filter(|(column, _)| column.title.is_some())
-                {
-                    self.bytes.extend(if shape.is_number { "| ---: " } else { "| --- " }.as_bytes());
-                }
-                self.bytes.extend(b"|\n");
-            }
+        let mut rows = measured.writer();
+        if self.has_heading {
+            rows.push_heading();
         }
-    }
-
-    fn push_csv(&mut self, cells: &[Cell<'_>]) {
-        let keyed = self.columns.iter().zip(cells).filter(|(column, _)| column.key.is_some());
-        for (index, (_, cell)) in keyed.enumerate() {
-            self.bytes.extend((index > 0).then_some(b','));
-            self.text.clear();
-            cell.write_csv(&mut self.text);
-            if self.text.contains([',', '"', ';']) {
-                self.bytes.extend(format!("\"{}\"", self.text.replace('"', "\"\"")).as_bytes());
-            } else {
-                self.bytes.extend(self.text.as_bytes());
-            }
-        }
-        self.bytes.push(b'\n');
-    }
-
-    fn push_aligned(&mut self, cells: &[Cell<'_>]) {
-        let (start, is_markdown) = (self.bytes.len(), self.output.format == Format::Markdown);
-        for ((column, cell), shape) in self.columns.iter().zip(cells).zip(&mut self.shapes) {
-            if column.title.is_none() {
-                continue;
-            }
-            self.text.clear();
-            cell.write_for_people(&mut self.text, self.output.charset);
-            let shown = text::printable(&self.text);
-            if self.measuring {
-                shape.width = shape.width.max(text::width(&shown).min(WIDEST_COLUMN));
-                shape.is_number |= cell.is_number();
-            } else if is_markdown {
-                self.bytes.extend(format!("| {} ", cell::escape_markdown(&shown)).as_bytes());
-            } else {
-                let padding = std::iter::repeat_n(b' ', shape.width.saturating_sub(text::width(&shown)));
-                let color = cell.color().filter(|_| self.output.colored);
-                self.bytes.extend(padding.clone().filter(|_| shape.is_number));
-                if let Some(color) = color {
-                    self.bytes
-                        .extend(format!("\x1b[38;5;{}m{shown}\x1b[0m", color.nearest_of_256()).as_bytes());
-                } else {
-                    self.bytes.extend(shown.as_bytes());
-                }
-                self.bytes.extend(padding.filter(|_| !shape.is_number).chain(*b"  "));
-            }
-        }
-        if !self.measuring {
-            self.bytes.extend(is_markdown.then_some(b'|'));
-            self.bytes.truncate(start + self.bytes[start..].trim_ascii_end().len());
-            self.bytes.push(b'\n');
-        }
+        io::stdout().write_all(&rows.bytes)?;
+        rows.clear();
+        Ok(rows)
     }
 }

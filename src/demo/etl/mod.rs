@@ -1,5 +1,5 @@
 //! Writes ETL files as Windows does: a buffer with the log file header, then each processor's
-//! buffers in the order they fill up. Only one buffer a processor is ever held in memory.
+//! buffers in the order they fill up. Only one buffer per processor is ever held in memory.
 
 mod payload;
 mod record;
@@ -11,7 +11,7 @@ mod tests;
 use std::io::{self, Write};
 
 pub(crate) use self::payload::{Fields, Payload};
-pub(crate) use self::record::{Descriptor, Event, Kernel, Logged, Origin, PerfInfo, Provider, Record};
+pub(crate) use self::record::{Descriptor, Event, EventContext, Kernel, Logged, PerfInfo, Provider, Record};
 
 const BUFFER_HEADER_LEN: usize = 72;
 const FLUSHED_WITH_WIDE_PROCESSOR: u16 = 0x21;
@@ -30,7 +30,7 @@ pub(crate) struct Session {
     pub(crate) pointer_size: u8,
     /// 1 is the performance counter, 2 the system time and 3 the cycle counter.
     pub(crate) clock_type: u32,
-    /// Of the performance counter, in ticks a second.
+    /// Of the performance counter, in ticks per second.
     pub(crate) frequency: u64,
     pub(crate) cpu_mhz: u32,
     /// The time of the log file header, by the clock and as a FILETIME.
@@ -109,7 +109,8 @@ impl Session {
     }
 
     fn first_buffer(&self, totals: Totals) -> Vec<u8> {
-        let origin = Origin { pointer_size: self.pointer_size, ..Origin::new(self.start_ticks, 4, 8) };
+        let origin =
+            EventContext { pointer_size: self.pointer_size, ..EventContext::new(self.start_ticks, 4, 8) };
         let header = Kernel { group: 0, opcode: 0, version: 2, payload: &self.log_file_header(totals) };
         let record = header.encode(origin, Payload::default()).align();
         let mut buffer = [&[0; BUFFER_HEADER_LEN], &record[..]].concat();
@@ -160,7 +161,7 @@ pub(crate) struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    pub(crate) fn write(&mut self, origin: Origin, record: &impl Record) -> io::Result<()> {
+    pub(crate) fn write(&mut self, origin: EventContext, record: &impl Record) -> io::Result<()> {
         self.record = record.encode(origin, std::mem::take(&mut self.record).clear()).align();
         let len = self.record.len();
         if len > usize::from(u16::MAX) || BUFFER_HEADER_LEN + len > self.buffer_size {

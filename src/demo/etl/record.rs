@@ -9,9 +9,9 @@ const TRACELOGGING_CHANNEL: u8 = 11;
 const METADATA_ITEM: u16 = 11;
 const PROVIDER_TRAITS_ITEM: u16 = 12;
 
-/// When, where and by whom a record is written.
+/// When, where and by which thread a record is written.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Origin {
+pub(crate) struct EventContext {
     pub(crate) ticks: u64,
     pub(crate) cpu: u16,
     pub(crate) pid: u32,
@@ -20,7 +20,7 @@ pub(crate) struct Origin {
     pub(crate) pointer_size: u8,
 }
 
-impl Origin {
+impl EventContext {
     /// A 64-bit thread on the first processor.
     pub(crate) fn new(ticks: u64, pid: u32, tid: u32) -> Self {
         Self { ticks, cpu: 0, pid, tid, pointer_size: 8 }
@@ -38,7 +38,7 @@ impl Origin {
 
 pub(crate) trait Record {
     /// Adds header and payload to `out`, which is empty.
-    fn encode(&self, origin: Origin, out: Payload) -> Payload;
+    fn encode(&self, origin: EventContext, out: Payload) -> Payload;
 }
 
 /// A kernel record with the system header, which names a thread.
@@ -64,7 +64,7 @@ impl Kernel<'_> {
 }
 
 impl Record for Kernel<'_> {
-    fn encode(&self, origin: Origin, out: Payload) -> Payload {
+    fn encode(&self, origin: EventContext, out: Payload) -> Payload {
         self.encode_as(origin.marker([1, 2]), out, |out| origin.thread_and_time(out).zeros(8))
     }
 }
@@ -73,7 +73,7 @@ impl Record for Kernel<'_> {
 pub(crate) struct PerfInfo<'a>(pub(crate) Kernel<'a>);
 
 impl Record for PerfInfo<'_> {
-    fn encode(&self, origin: Origin, out: Payload) -> Payload {
+    fn encode(&self, origin: EventContext, out: Payload) -> Payload {
         self.0.encode_as(origin.marker([16, 17]), out, |out| out.u64(origin.ticks))
     }
 }
@@ -103,7 +103,7 @@ pub(crate) struct Event<'a> {
 }
 
 impl Record for Event<'_> {
-    fn encode(&self, origin: Origin, out: Payload) -> Payload {
+    fn encode(&self, origin: EventContext, out: Payload) -> Payload {
         let Descriptor { id, version, channel, level, opcode, task, keywords } = self.descriptor;
         let flags = self.flags | u16::from(!self.items.is_empty());
         let mut out = origin
@@ -153,7 +153,7 @@ impl Logged {
 }
 
 impl Record for Logged {
-    fn encode(&self, origin: Origin, out: Payload) -> Payload {
+    fn encode(&self, origin: EventContext, out: Payload) -> Payload {
         let &Self { provider, level, opcode, activity, ref fields } = self;
         let traits = Payload::with_usual_room().u16(0).astr(provider.name).store_len_at(0);
         let event = Event {
@@ -170,7 +170,7 @@ impl Record for Logged {
 
 /// A record that is encoded already.
 impl Record for Payload {
-    fn encode(&self, _: Origin, out: Payload) -> Payload {
+    fn encode(&self, _: EventContext, out: Payload) -> Payload {
         out.bytes(self)
     }
 }

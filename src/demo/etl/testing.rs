@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use uuid::Uuid;
 
-use super::{BUFFER_HEADER_LEN, Kernel, Origin, Payload, Record};
+use super::{BUFFER_HEADER_LEN, EventContext, Kernel, Payload, Record};
 
 /// A kernel record with the compact header, which lacks the processor times.
 pub(crate) struct Compact<'a>(pub(crate) Kernel<'a>);
 
 impl Record for Compact<'_> {
-    fn encode(&self, origin: Origin, out: Payload) -> Payload {
+    fn encode(&self, origin: EventContext, out: Payload) -> Payload {
         self.0.encode_as(origin.marker([3, 4]), out, |out| origin.thread_and_time(out))
     }
 }
@@ -25,7 +25,7 @@ pub(crate) struct Classic<'a> {
 }
 
 impl Classic<'_> {
-    fn encode_as(&self, kinds: [u8; 2], instance: &[u8], origin: Origin, out: Payload) -> Payload {
+    fn encode_as(&self, kinds: [u8; 2], instance: &[u8], origin: EventContext, out: Payload) -> Payload {
         let start = out.u16(0).bytes(&origin.marker(kinds)).u8(self.opcode).u8(self.level).u16(self.version);
         let header = origin.thread_and_time(start).guid(self.guid).zeros(8).bytes(instance);
         header.bytes(self.payload).store_len_at(0)
@@ -33,7 +33,7 @@ impl Classic<'_> {
 }
 
 impl Record for Classic<'_> {
-    fn encode(&self, origin: Origin, out: Payload) -> Payload {
+    fn encode(&self, origin: EventContext, out: Payload) -> Payload {
         self.encode_as([10, 20], &[], origin, out)
     }
 }
@@ -42,7 +42,7 @@ impl Record for Classic<'_> {
 pub(crate) struct Instance<'a>(pub(crate) Classic<'a>);
 
 impl Record for Instance<'_> {
-    fn encode(&self, origin: Origin, out: Payload) -> Payload {
+    fn encode(&self, origin: EventContext, out: Payload) -> Payload {
         self.0.encode_as([11, 21], &Payload::default().u32s(&[2, 1]).guid(self.0.guid), origin, out)
     }
 }
@@ -55,7 +55,7 @@ pub(crate) struct Message<'a> {
 }
 
 impl Record for Message<'_> {
-    fn encode(&self, origin: Origin, out: Payload) -> Payload {
+    fn encode(&self, origin: EventContext, out: Payload) -> Payload {
         let flags = 0x2a | if origin.pointer_size == 4 { 0x40 } else { 0x80 };
         let header = out.u16(0).bytes(&[0, 0x90]).u16(self.number).u16(flags).guid(self.guid);
         header.u64(origin.ticks).u32(origin.tid).u32(origin.pid).bytes(self.payload).store_len_at(0)

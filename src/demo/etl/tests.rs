@@ -14,7 +14,7 @@ fn number(bytes: &[u8], at: usize) -> u32 {
 /// Ten records of 136 bytes, three to a buffer, on two processors in turn.
 fn ten_records(writer: &mut Writer) -> io::Result<()> {
     (0..10).try_for_each(|index| {
-        let origin = Origin { cpu: index % 2 * 3, ..Origin::new(index.into(), 1, 2) };
+        let origin = EventContext { cpu: index % 2 * 3, ..EventContext::new(index.into(), 1, 2) };
         writer.write(origin, &Event { payload: &[7; 50], ..Event::default() })
     })
 }
@@ -46,7 +46,7 @@ fn the_log_file_header_follows_the_pointer_size() {
 #[test]
 fn a_record_larger_than_a_buffer_is_refused() {
     let event = Event { payload: &[0; 400], ..Event::default() };
-    let error = small().write(&mut io::sink(), |writer| writer.write(Origin::new(0, 1, 2), &event));
+    let error = small().write(&mut io::sink(), |writer| writer.write(EventContext::new(0, 1, 2), &event));
     assert_eq!(error.unwrap_err().to_string(), "a record of 480 bytes does not fit a buffer");
 }
 

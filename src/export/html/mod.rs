@@ -30,6 +30,6 @@ pub(crate) fn write(
 #[derive(Clone, Copy)]
 pub(crate) struct Heading<'a> {
     pub(crate) name: &'a str,
-    /// The query and process that narrowed the trace, if any did.
+    /// The query and process that filtered the trace, if any did.
     pub(crate) narrowed_by: &'a str,
 }

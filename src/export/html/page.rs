@@ -15,7 +15,7 @@ use crate::support::text::{ellipsize, printable};
 use crate::support::units::{self, counted};
 use crate::trace::{Fields, Nanos, ProcessId, Track, TrackId};
 
-/// The most of each that a page holds.
+/// How many of each a page holds at most.
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
     pub(super) slices: usize,
@@ -46,11 +46,11 @@ pub(super) struct Page {
 struct Group {
     name: String,
     is_regions: bool,
-    tracks: Vec<Strip>,
+    tracks: Vec<PageTrack>,
 }
 
 #[derive(Default, Serialize)]
-struct Strip {
+struct PageTrack {
     name: String,
     bars: Vec<Bar>,
     samples: Vec<(Nanos, f64)>,
@@ -127,7 +127,7 @@ impl<'a> Builder<'a> {
             for placed in regions {
                 let (definition, span) = (placed.definition, placed.region.span);
                 let (at, rows) = known.entry(placed.region.definition).or_insert_with(|| {
-                    tracks.push(Strip { name: shown(&definition.name), ..Strip::default() });
+                    tracks.push(PageTrack { name: shown(&definition.name), ..PageTrack::default() });
                     (tracks.len() - 1, Rows::default())
                 });
                 let style = self.style(&definition.name, REGION_TRACK, Some(definition.color));
@@ -214,7 +214,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn counters(&mut self, limit: usize) -> Vec<(ProcessId, Strip)> {
+    fn counters(&mut self, limit: usize) -> Vec<(ProcessId, PageTrack)> {
         let excerpt = self.excerpt;
         let count: usize = excerpt.counters().map(|(_, counter)| excerpt.samples(counter).count()).sum();
         let step = count.div_ceil(limit).max(1);
@@ -229,22 +229,22 @@ impl<'a> Builder<'a> {
             let samples = finite.step_by(step).map(|(event, value)| (excerpt.trace.time(event), value));
             (
                 counter.process,
-                Strip { name: shown(&counter.name), bars: Vec::new(), samples: samples.collect() },
+                PageTrack { name: shown(&counter.label()), bars: Vec::new(), samples: samples.collect() },
             )
         });
         strips.filter(|(_, strip)| !strip.samples.is_empty()).collect()
     }
 
     /// Those with regions come first, then the busiest.
-    fn processes(&mut self, counters: Vec<(ProcessId, Strip)>) -> Vec<Group> {
+    fn processes(&mut self, counters: Vec<(ProcessId, PageTrack)>) -> Vec<Group> {
         let trace = self.excerpt.trace;
-        let mut strips: BTreeMap<ProcessId, Vec<(i64, Strip)>> = BTreeMap::new();
+        let mut strips: BTreeMap<ProcessId, Vec<(i64, PageTrack)>> = BTreeMap::new();
         for (track, bars) in std::mem::take(&mut self.tracks) {
             let (process, rank, name) = match &trace.timeline().tracks()[track.index()] {
                 &Track::Thread(id) => (trace[id].process, trace[id].sort_index, shown(&trace[id].label())),
                 Track::Named(process, name) => (*process, i64::MAX, shown(name)),
             };
-            strips.entry(process).or_default().push((rank, Strip { name, bars, samples: Vec::new() }));
+            strips.entry(process).or_default().push((rank, PageTrack { name, bars, samples: Vec::new() }));
         }
         for (process, strip) in counters {
             strips.entry(process).or_default().push((i64::MAX, strip));
@@ -254,7 +254,7 @@ impl<'a> Builder<'a> {
             let has_regions = self.excerpt.regions.binary_search_by_key(&id, |placed| placed.process).is_ok();
             (!has_regions, trace[id].sort_index, Reverse(trace.events_of_process(id)))
         });
-        let group = |(id, mut strips): (ProcessId, Vec<(i64, Strip)>)| {
+        let group = |(id, mut strips): (ProcessId, Vec<(i64, PageTrack)>)| {
             strips.sort_by_key(|&(rank, _)| rank);
             let tracks = strips.into_iter().map(|(_, strip)| strip).collect();
             Group { name: shown(&trace[id].label()), is_regions: false, tracks }
@@ -281,7 +281,7 @@ fn shown(text: &str) -> String {
     ellipsize(&printable(&text[..whole]), MAX_TEXT, "…").into_owned()
 }
 
-/// A line a field. Line breaks in the values are spelled out, so none can pass for a field.
+/// One line per field. Line breaks in the values are spelled out, so none can pass for a field.
 fn text_of(fields: &Fields) -> String {
     let mut text = String::new();
     for field in fields.iter() {

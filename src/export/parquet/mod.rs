@@ -1,15 +1,19 @@
-//! Parquet tables of events, slices and regions, for questions about many traces at once.
+//! Parquet tables of events, slices, regions, samples and stacks, for questions about many traces at once.
 
+mod dictionary;
 mod table;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use self::table::Column;
+use self::table::{Column, Section};
 use super::excerpt::{Excerpt, PlacedRegion};
+use super::stacks;
 use crate::support::files::{self, Output};
 use crate::support::progress::Progress;
-use crate::trace::{EventId, Fields, OsId, ProcessId, Slice, SpanSet, Thread, Trace};
+use crate::trace::{
+    EventId, Fields, JsonWriter, OsId, ProcessId, Sample, Slice, StackId, ThreadId, Trace, Value,
+};
 
 /// How much of a trace's name goes into the names of its files.
 const STEM_LENGTH: usize = 80;
@@ -18,8 +22,8 @@ const STEM_LENGTH: usize = 80;
 pub(crate) struct Tables {
     name: String,
     id: String,
-    /// Of events, slices and regions.
-    pub(crate) paths: [PathBuf; 3],
+    /// Of events, slices, regions, samples and stacks.
+    pub(crate) paths: [PathBuf; 5],
 }
 
 impl Tables {
@@ -30,20 +34,24 @@ impl Tables {
         // Spark passes over files that start with `.` or `_`, and reads some other signs as a glob.
         let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let stem: String = words.flat_map(|word| word.chars().chain(['-'])).take(STEM_LENGTH).collect();
-        let paths =
-            ["events", "slices", "regions"].map(|table| folder.join(format!("{stem}{id}.{table}.parquet")));
+        let paths = ["events", "slices", "regions", "samples", "stacks"]
+            .map(|table| folder.join(format!("{stem}{id}.{table}.parquet")));
         Self { name: name.to_owned(), id, paths }
     }
 
-    /// Writes all three, or none.
+    /// Writes all, or none.
     pub(crate) fn write(&self, excerpt: &Excerpt<'_>, progress: &Progress) -> io::Result<()> {
-        let [events, slices, regions] = self.paths.each_ref().map(|path| Output::create(path));
+        let [events, slices, regions, samples, stacks] =
+            self.paths.each_ref().map(|path| Output::create(path));
         let (mut events, mut slices, mut regions) = (events?, slices?, regions?);
+        let (mut samples, mut stacks) = (samples?, stacks?);
         progress.start("writing", (excerpt.chosen.len() + excerpt.slices().count()) as u64);
         self.write_events(excerpt, &mut events.writer, progress)?;
         self.write_slices(excerpt, &mut slices.writer, progress)?;
         self.write_regions(excerpt, &mut regions.writer, progress)?;
-        files::finish_together(vec![events, slices, regions])
+        self.write_samples(excerpt, &mut samples.writer, progress)?;
+        self.write_stacks(excerpt, &mut stacks.writer, progress)?;
+        files::finish_together(vec![events, slices, regions, samples, stacks])
     }
 
     fn write_events(
@@ -54,10 +62,7 @@ impl Tables {
     ) -> io::Result<()> {
         let trace = excerpt.trace;
         let kind = |event: EventId| &trace[trace.kind_of(event)];
-        let mut columns = self.leading_columns(trace, |event| trace.process_of(event));
-        columns.extend(thread_columns(|event| &trace[trace.thread_of(event)]));
-        columns.extend([
-            Column::integer("time_ns", |event| Some(trace.time(event))),
+        let of_kind = vec![
             Column::text("provider", |event| Some(&trace[kind(event).provider].name)),
             Column::written("provider_guid", |event, _, out| {
                 write!(out, "{}", trace[kind(event).provider].guid?).ok()
@@ -67,9 +72,21 @@ impl Tables {
             Column::integer("id", |event| kind(event).id?.try_into().ok()),
             Column::integer("level", |event| kind(event).level.map(i64::from)),
             Column::integer("opcode", |event| kind(event).opcode.map(i64::from)),
-            Column::written("fields", |event, payloads, out| json(payloads.of_event(event), out)),
-        ]);
-        table::write(trace, &columns, excerpt.chosen.iter(), out, progress)
+        ];
+        let stack = |event: EventId| trace.stacks().of_event(event);
+        let sections = [
+            self.thread_section(trace, |event| trace.thread_of(event)),
+            Section::by_row(vec![Column::integer("time_ns", |event| Some(trace.time(event)))]),
+            Section::by_key(|event| trace.kind_of(event).index(), of_kind),
+            Section::by_row(vec![Column::written("fields", |event, payloads, out| {
+                json(payloads.of_event(event), out)
+            })]),
+            Section::by_key(
+                |event| stack(event).map_or(0, |id| id.index() + 1),
+                vec![Column::integer("stack_id", |event| stack(event).map(stacks::id))],
+            ),
+        ];
+        table::write(trace, &sections, excerpt.chosen.iter(), out, progress)
     }
 
     fn write_slices(
@@ -79,18 +96,27 @@ impl Tables {
         progress: &Progress,
     ) -> io::Result<()> {
         let (trace, timeline) = (excerpt.trace, excerpt.trace.timeline());
-        let mut columns = self.leading_columns(trace, |slice: &Slice| trace.process_of(slice.begin));
-        columns.extend(thread_columns(|slice: &Slice| &trace[trace.thread_of(slice.begin)]));
-        columns.extend([
+        let of_name = vec![
             Column::text("name", |slice: &Slice| Some(&timeline[slice.name].text)),
             Column::text("provider", |slice: &Slice| Some(&trace[timeline[slice.name].provider].name)),
-            Column::integer("start_ns", |slice: &Slice| Some(slice.span.start)),
-            Column::integer("duration_ns", Slice::duration),
-            Column::integer("self_ns", |slice: &Slice| slice.end.map(|_| slice.self_ns)),
-            Column::integer("depth", |slice: &Slice| Some(slice.depth.into())),
-            Column::written("fields", |slice, payloads, out| json(payloads.of_slice(slice), out)),
-        ]);
-        table::write(trace, &columns, excerpt.slices().map(|(_, slice)| slice), out, progress)
+        ];
+        let sections = [
+            self.thread_section(trace, |slice: &Slice| trace.thread_of(slice.begin)),
+            Section::by_key(|slice: &Slice| slice.name.index(), of_name),
+            Section::by_row(vec![
+                Column::integer("start_ns", |slice: &Slice| Some(slice.span.start)),
+                Column::integer("duration_ns", Slice::duration),
+                Column::integer("self_ns", |slice: &Slice| slice.end.map(|_| slice.self_ns)),
+            ]),
+            Section::by_key(
+                |slice: &Slice| slice.depth as usize,
+                vec![Column::integer("depth", |slice: &Slice| Some(slice.depth.into()))],
+            ),
+            Section::by_row(vec![Column::written("fields", |slice, payloads, out| {
+                json(payloads.of_slice(slice), out)
+            })]),
+        ];
+        table::write(trace, &sections, excerpt.slices().map(|(_, slice)| slice), out, progress)
     }
 
     fn write_regions(
@@ -100,7 +126,7 @@ impl Tables {
         progress: &Progress,
     ) -> io::Result<()> {
         type Row<'a> = &'a PlacedRegion<'a>;
-        let gaps: SpanSet = excerpt.trace.gaps().iter().copied().collect();
+        let gaps = excerpt.trace.gaps();
         let mut columns = self.leading_columns(excerpt.trace, |row: Row| row.process);
         columns.extend([
             Column::text("name", |row: Row| Some(&row.definition.name)),
@@ -111,10 +137,47 @@ impl Tables {
             Column::integer("duration_ns", |row: Row| Some(row.region.span.duration())),
             Column::integer("gaps", |row: Row| gaps.within(row.region.span).count().try_into().ok()),
         ]);
-        table::write(excerpt.trace, &columns, excerpt.regions.iter(), out, progress)
+        table::write(excerpt.trace, &[Section::by_row(columns)], excerpt.regions.iter(), out, progress)
     }
 
-    /// Those that every table has, and that join them.
+    fn write_samples(
+        &self,
+        excerpt: &Excerpt<'_>,
+        out: &mut (dyn Write + Send),
+        progress: &Progress,
+    ) -> io::Result<()> {
+        let trace = excerpt.trace;
+        let sections = [
+            self.thread_section(trace, |sample: Sample| sample.thread),
+            Section::by_row(vec![
+                Column::integer("time_ns", |sample: Sample| Some(sample.time)),
+                Column::integer("stack_id", |sample: Sample| sample.stack.map(stacks::id)),
+            ]),
+        ];
+        table::write(trace, &sections, stacks::samples(excerpt), out, progress)
+    }
+
+    fn write_stacks(
+        &self,
+        excerpt: &Excerpt<'_>,
+        out: &mut (dyn Write + Send),
+        progress: &Progress,
+    ) -> io::Result<()> {
+        let trace = excerpt.trace;
+        let function = |id: StackId| trace.frame_names().of_frame(trace.stacks()[id].frame);
+        let section = Section::by_row(vec![
+            Column::text("trace", |_| Some(&self.name)),
+            Column::text("trace_id", |_| Some(&self.id)),
+            Column::integer("stack_id", |id| Some(stacks::id(id))),
+            Column::integer("parent_id", |id: StackId| trace.stacks()[id].parent.map(stacks::id)),
+            Column::integer("depth", |id: StackId| Some(i64::from(trace.stacks()[id].depth) - 1)),
+            Column::text("function", |id| Some(&function(id).name)),
+            Column::text("module", |id| function(id).module.as_deref()),
+        ]);
+        table::write(trace, &[section], stacks::with_callers(excerpt).into_iter(), out, progress)
+    }
+
+    /// Those that every table of a process's rows has, and that join them.
     fn leading_columns<'a, R>(
         &'a self,
         trace: &'a Trace,
@@ -131,14 +194,23 @@ impl Tables {
             }),
         ]
     }
-}
 
-fn thread_columns<'a, R>(thread: impl Fn(R) -> &'a Thread + Copy + Sync + 'a) -> [Column<'a, R>; 2] {
-    let name = |thread: &'a Thread| thread.name.as_deref().or(word(&thread.tid));
-    [
-        Column::integer("tid", move |row| number(&thread(row).tid)),
-        Column::text("thread", move |row| name(thread(row))),
-    ]
+    /// The leading columns, then the thread's.
+    fn thread_section<'a, R>(
+        &'a self,
+        trace: &'a Trace,
+        thread: impl Fn(R) -> ThreadId + Copy + Sync + 'a,
+    ) -> Section<'a, R> {
+        let mut columns = self.leading_columns(trace, move |row| trace[thread(row)].process);
+        columns.extend([
+            Column::integer("tid", move |row| number(&trace[thread(row)].tid)),
+            Column::text("thread", move |row| {
+                let thread = &trace[thread(row)];
+                thread.name.as_deref().or(word(&thread.tid))
+            }),
+        ]);
+        Section::by_key(move |row| thread(row).index(), columns)
+    }
 }
 
 fn number(id: &OsId) -> Option<i64> {
@@ -150,5 +222,6 @@ fn word(id: &OsId) -> Option<&str> {
 }
 
 fn json(fields: &Fields, out: &mut Vec<u8>) -> Option<()> {
-    serde_json::to_writer(out, fields).ok()
+    JsonWriter::STANDARD.value(Value::Struct(fields.iter()), out);
+    Some(())
 }

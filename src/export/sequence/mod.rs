@@ -18,7 +18,7 @@ use crate::support::parallel;
 use crate::support::progress::Progress;
 use crate::trace::{EventId, Nanos, NestId, Slice, SliceId, ThreadId, TrackId};
 
-const STEPS_A_PIECE: usize = 4096;
+const STEPS_PER_PIECE: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub(super) enum Step {
@@ -64,7 +64,9 @@ pub(super) fn encode<B: Default>(
         std::iter::from_fn(|| steps.next_piece()),
         || (Payloads::new(excerpt.trace), B::default()),
         |(payloads, buffer), piece| {
-            piece.iter().for_each(|&step| encode(step, payloads, buffer));
+            for &step in piece.iter() {
+                encode(step, payloads, buffer);
+            }
             piece.len()
         },
         |(_, buffer), count| {
@@ -88,7 +90,7 @@ struct Steps<'a, S: Iterator, I: Iterator> {
 
 impl<'a, 's, S: Iterator<Item = (SliceId, &'s Slice)>, I: Iterator<Item = EventId>> Steps<'a, S, I> {
     fn next_piece(&mut self) -> Option<Vec<Step>> {
-        while self.ready.len() < STEPS_A_PIECE && self.advance().is_some() {}
+        while self.ready.len() < STEPS_PER_PIECE && self.advance().is_some() {}
         Some(std::mem::take(&mut self.ready)).filter(|piece| !piece.is_empty())
     }
 

@@ -8,48 +8,72 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::entry::{Entry, Key};
-use super::raw::Raw;
-use crate::formats::trace_event::Phase;
-use crate::trace::{KindId, Nanos, OsId, ThreadId};
+use super::raw::{Raw, id_value};
+use crate::formats::trace_event::{Event, Id, IdValue, Phase};
+use crate::trace::{KindKey, Nanos, OsId, WriterId};
 
-const DURATION_BITS: u32 = 24;
-pub(super) const MAX_FILE_LEN: u64 = u64::MAX >> DURATION_BITS;
+const DETAIL_BITS: u32 = 24;
+pub(super) const MAX_FILE_LEN: u64 = u64::MAX >> DETAIL_BITS;
 
-/// An event's offset and, if that is all that pairing needs of it and it fits, its duration.
+/// An event's offset and, if it fits, the one detail that pairing needs: a duration, or else an id.
 /// That spares most events a second reading.
 #[derive(Clone, Copy)]
 pub(super) struct Locator(pub(super) u64);
 
 impl Locator {
-    const NONE: u64 = (1 << DURATION_BITS) - 1;
+    const NONE: u64 = (1 << DETAIL_BITS) - 1;
+    const IS_LOCAL: u64 = 1;
+    const BINDS_TO_ENCLOSING: u64 = 2;
+    const ID_UNIT: u64 = 4;
 
-    fn new(offset: u64, duration: Option<Nanos>) -> Self {
-        Self(offset << DURATION_BITS | duration.map_or(Self::NONE, |it| (it as u64).min(Self::NONE)))
+    pub(super) fn new(offset: u64, detail: Option<u64>) -> Self {
+        Self(offset << DETAIL_BITS | detail.map_or(Self::NONE, |it| it.min(Self::NONE)))
+    }
+
+    fn detail_of_id(entry: &Entry<'_>) -> Option<u64> {
+        let (id, is_local) = entry.id().filter(|_| entry[Key::Scope].is_missing())?;
+        let IdValue::Number(id) = id_value(&id.text()) else { return None };
+        let binding = if entry.binds_to_enclosing() { Self::BINDS_TO_ENCLOSING } else { 0 };
+        Some(id.checked_mul(Self::ID_UNIT)? | binding | if is_local { Self::IS_LOCAL } else { 0 })
     }
 
     pub(super) fn offset(self) -> u64 {
-        self.0 >> DURATION_BITS
+        self.0 >> DETAIL_BITS
     }
 
-    pub(super) fn duration(self) -> Option<Nanos> {
-        Some(self.0 & Self::NONE).filter(|&bits| bits != Self::NONE).map(|bits| bits as Nanos)
+    /// The event with its detail, unless that has to be read from the file.
+    #[inline]
+    pub(super) fn complete(self, event: Event<'_>) -> Option<Event<'_>> {
+        let detail = Some(self.0 & Self::NONE).filter(|&bits| bits != Self::NONE)?;
+        if !has_id(event.phase) {
+            return Some(Event { duration: Some(detail as Nanos), ..event });
+        }
+        let id =
+            Id { value: IdValue::Number(detail / Self::ID_UNIT), is_local: detail & Self::IS_LOCAL != 0 };
+        Some(Event { id: Some(id), binds_to_enclosing: detail & Self::BINDS_TO_ENCLOSING != 0, ..event })
     }
 }
 
-/// Numbers each distinct list of `N` raw values, and remembers the trace's `Id` for it.
-pub(super) struct Interner<const N: usize, Id> {
+fn has_id(phase: Phase) -> bool {
+    !matches!(phase, Phase::Complete | Phase::Begin | Phase::End | Phase::Instant | Phase::Object)
+}
+
+type InDocument<Id> = Option<(u32, Id)>;
+
+/// Numbers each distinct list of `N` raw values, and remembers its `Id` in the latest document.
+pub(super) struct RawInterner<const N: usize, Id> {
     numbers: HashMap<Arc<[u8]>, u32>,
-    known: Vec<(Arc<[u8]>, Option<Id>)>,
+    known: Vec<(Arc<[u8]>, InDocument<Id>)>,
     joined: Vec<u8>,
 }
 
-impl<const N: usize, Id> Default for Interner<N, Id> {
+impl<const N: usize, Id> Default for RawInterner<N, Id> {
     fn default() -> Self {
         Self { numbers: HashMap::default(), known: Vec::new(), joined: Vec::new() }
     }
 }
 
-impl<const N: usize, Id: Copy> Interner<N, Id> {
+impl<const N: usize, Id: Copy> RawInterner<N, Id> {
     /// Zeros part the values, since the scanner lets none into a string or a word.
     #[inline]
     fn number(&mut self, values: [Raw<'_>; N]) -> u32 {
@@ -66,20 +90,22 @@ impl<const N: usize, Id: Copy> Interner<N, Id> {
         })
     }
 
-    /// `resolve` is asked once for each number.
+    /// `resolve` is asked once for each number and document.
     #[inline]
-    pub(super) fn id(&mut self, number: u32, resolve: impl FnOnce([Raw<'_>; N]) -> Id) -> Id {
+    pub(super) fn id(&mut self, number: u32, document: u32, resolve: impl FnOnce([Raw<'_>; N]) -> Id) -> Id {
         let (joined, id) = &mut self.known[number as usize];
-        *id.get_or_insert_with(|| {
+        id.take_if(|(known_in, _)| *known_in != document);
+        let resolved = id.get_or_insert_with(|| {
             let mut values = joined.split(|&byte| byte == 0);
-            resolve([(); N].map(|()| Raw(values.next().unwrap_or_default())))
-        })
+            (document, resolve([(); N].map(|()| Raw(values.next().unwrap_or_default()))))
+        });
+        resolved.1
     }
 }
 
-pub(super) struct Found {
+pub(super) struct ParsedEvent {
     pub(super) time: Option<Nanos>,
-    pub(super) sort: u32,
+    pub(super) kind: u32,
     pub(super) writer: u32,
     pub(super) locator: Locator,
 }
@@ -98,13 +124,14 @@ pub(super) struct Metadata {
     pub(super) setting: Setting,
 }
 
-/// What can be wrong with an entry that is good JSON.
+/// What can be wrong with an entry that is read all the same.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Flaw {
     NoPhase,
     UnknownPhase,
     NoTime,
     NoDuration,
+    Repaired,
 }
 
 pub(super) struct Tally {
@@ -115,15 +142,18 @@ pub(super) struct Tally {
 
 #[derive(Default)]
 pub(super) struct Batch {
-    pub(super) events: Vec<Found>,
+    pub(super) events: Vec<ParsedEvent>,
     pub(super) metadata: Vec<Metadata>,
     /// With those of no use here.
     pub(super) metadata_entries: u64,
     pub(super) flaws: Vec<Tally>,
+    pub(super) has_stacks: bool,
+    /// For each time that the recorder says its buffer filled up: when, if it tells.
+    pub(super) overflows: Vec<Option<Nanos>>,
     /// Phase, name, category and colour.
-    pub(super) sorts: Interner<4, KindId>,
+    pub(super) kinds: RawInterner<4, KindKey>,
     /// Pid and tid.
-    pub(super) writers: Interner<2, ThreadId>,
+    pub(super) writers: RawInterner<2, WriterId>,
 }
 
 impl Batch {
@@ -133,10 +163,15 @@ impl Batch {
         self.metadata.clear();
         self.metadata_entries = 0;
         self.flaws.clear();
+        self.has_stacks = false;
+        self.overflows.clear();
     }
 
     #[inline]
     pub(super) fn add(&mut self, entry: &Entry<'_>, offset: u64) {
+        if entry.is_repaired {
+            self.note(Flaw::Repaired, offset);
+        }
         let letter = match entry.letter() {
             Some(b'M') => return self.add_metadata(entry),
             Some(letter) => letter,
@@ -151,19 +186,21 @@ impl Batch {
                 (b'i', Phase::Instant)
             }
         };
-        let duration = match phase {
-            Phase::Complete => duration_of(entry).or_else(|| {
+        let detail = match phase {
+            Phase::Complete => duration_of(entry).map(Nanos::cast_unsigned).or_else(|| {
                 self.note(Flaw::NoDuration, offset);
                 None
             }),
-            Phase::Begin | Phase::End | Phase::Instant | Phase::Object => Some(0),
-            _ => None,
+            Phase::Counter => None,
+            _ if has_id(phase) => Locator::detail_of_id(entry),
+            _ => Some(0),
         };
-        let locator = Locator::new(offset, duration.filter(|_| entry[Key::BindId].is_missing()));
-        let sort =
-            self.sorts.number([Raw(&[letter]), entry[Key::Name], entry[Key::Category], entry[Key::Color]]);
+        let locator = Locator::new(offset, detail.filter(|_| entry[Key::BindId].is_missing()));
+        let kind =
+            self.kinds.number([Raw(&[letter]), entry[Key::Name], entry[Key::Category], entry[Key::Color]]);
         let writer = self.writers.number([entry[Key::Pid], entry[Key::Tid]]);
-        self.events.push(Found { time, sort, writer, locator });
+        self.has_stacks |= !(entry[Key::StackFrame].0.is_empty() && entry[Key::Stack].0.is_empty());
+        self.events.push(ParsedEvent { time, kind, writer, locator });
     }
 
     fn add_metadata(&mut self, entry: &Entry<'_>) {
@@ -177,6 +214,7 @@ impl Batch {
             b"process_sort_index" => order().map(Setting::ProcessOrder),
             b"thread_name" => text("name").map(Setting::ThreadName),
             b"thread_sort_index" => order().map(Setting::ThreadOrder),
+            b"trace_buffer_overflowed" => return self.overflows.push(argument("overflowed_at_ts").nanos()),
             _ => None,
         };
         let addressed =

@@ -34,7 +34,7 @@ const KEYS: usize = Key::Stack as usize + 1;
 
 impl Key {
     #[inline(always)]
-    fn of(key: &[u8]) -> Option<Self> {
+    pub(super) fn of(key: &[u8]) -> Option<Self> {
         Some(match key {
             b"ph" => Self::Phase,
             b"name" => Self::Name,
@@ -67,23 +67,29 @@ pub(super) struct Entry<'a> {
     values: [Raw<'a>; KEYS],
     /// It is not `{}`, which writers put last to be rid of a comma.
     pub(super) has_members: bool,
+    /// Its name, its category or its arguments may not be good JSON.
+    pub(super) is_repaired: bool,
 }
 
 impl<'a> Entry<'a> {
     /// Fills a new entry.
     pub(super) fn read(&mut self, scanner: &mut Scanner<'a>) -> Result<(), Fault> {
         scanner.object(|scanner, key| {
-            self.has_members = true;
             let known = Key::of(key);
             if known.is_none() && key == b"traceEvents" {
                 return Err(Fault::Envelope);
             }
-            let value = scanner.value(1)?;
-            if let Some(known) = known {
-                self.values[known as usize] = value;
-            }
+            self.set(known, scanner.value(1)?);
             Ok(())
         })
+    }
+
+    #[inline(always)]
+    pub(super) fn set(&mut self, key: Option<Key>, value: Raw<'a>) {
+        self.has_members = true;
+        if let Some(key) = key {
+            self.values[key as usize] = value;
+        }
     }
 
     pub(super) fn parse(scanner: &mut Scanner<'a>) -> Result<Self, Fault> {
@@ -104,6 +110,10 @@ impl<'a> Entry<'a> {
     /// A stricter test than having a phase, for an object found without knowing what is around it.
     pub(super) fn is_surely_an_event(&self) -> bool {
         self.letter().is_some_and(|letter| letter == b'M' || !self[Key::Time].is_missing())
+    }
+
+    pub(super) fn binds_to_enclosing(&self) -> bool {
+        self[Key::BindingPoint].bare() == b"e"
     }
 
     /// The id, and whether it holds only within the process.

@@ -1,15 +1,19 @@
 //! The members beside `traceEvents`. They can be as large as the events, so they are passed over
 //! a token at a time, and only the small ones are read.
 
-use std::io;
+use crate::trace::WarningKind;
+use std::io::{self, Read};
 use std::ops::Range;
 
 use super::json::{Fault, Scanner};
-use super::raw::Raw;
+use super::raw::{Raw, unescape};
+use super::sink::report_overflow;
 use super::window::{Attempt, Window};
-use crate::formats::Input;
-use crate::support::units::{self, counted};
-use crate::trace::TraceParts;
+use crate::import::unpack::Spool;
+use crate::import::{Embedded, Input, LoadError, Rewriter};
+use crate::support::progress::Progress;
+use crate::support::units;
+use crate::trace::Tables;
 
 /// The members that give the wall clock take a few dozen bytes.
 const MAX_CLOCK_LEN: u64 = 64 << 10;
@@ -19,9 +23,12 @@ pub(super) struct Envelope {
     pub(super) has_events: bool,
     pub(super) stack_frames: Option<Range<u64>>,
     wall_clock: Option<i128>,
-    /// Bytes of ftrace or ETW text.
-    system_trace: u64,
-    samples: u64,
+    /// The Unix time of the first event, in nanoseconds.
+    start_time: Option<i128>,
+    has_overflowed: bool,
+    /// A string of ftrace text, or an object of ETW events. The end of the file may cut it.
+    pub(super) system_trace: Option<Range<u64>>,
+    pub(super) samples: Option<Range<u64>>,
 }
 
 impl Envelope {
@@ -34,6 +41,13 @@ impl Envelope {
         input: &Input,
     ) -> io::Result<()> {
         let len = value.end - value.start;
+        if matches!(key, b"metadata" | b"viztracer_metadata") {
+            // Source maps can follow the members that are wanted.
+            let head = input.read_vec(value.start, len.min(MAX_CLOCK_LEN) as usize)?;
+            let start = Raw(&head).member("startTime").text().parse::<jiff::Timestamp>();
+            self.start_time = start.ok().map(|start| start.as_nanosecond()).or(self.start_time);
+            self.has_overflowed |= Raw(&head).member("overflow").is_true();
+        }
         let clock: fn(Raw<'_>) -> Option<i128> = match key {
             b"beginningOfTime" => |micros| micros.nanos().map(i128::from),
             b"baseTimeNanoseconds" => |nanos| nanos.integer(),
@@ -41,8 +55,8 @@ impl Envelope {
             _ => {
                 match key {
                     b"stackFrames" => self.stack_frames = Some(value),
-                    b"systemTraceEvents" if len > "null".len() as u64 => self.system_trace += len,
-                    b"samples" => self.samples += items,
+                    b"systemTraceEvents" if len > "null".len() as u64 => self.system_trace = Some(value),
+                    b"samples" if items > 0 => self.samples = Some(value),
                     _ => {}
                 }
                 return Ok(());
@@ -54,18 +68,35 @@ impl Envelope {
         Ok(())
     }
 
-    pub(super) fn describe(&self, parts: &mut TraceParts) {
-        parts.wall_clock = self.wall_clock;
-        if self.system_trace > 0 {
-            let size = units::bytes(self.system_trace);
-            parts.diagnostics.report("system_trace_not_read", 1, 0, move |_| {
-                format!("\"systemTraceEvents\" ({size}) is not read, so kernel events are missing")
+    /// The text in `systemTraceEvents`, as a file. What is no text gets a warning.
+    pub(super) fn embedded(
+        &self,
+        input: &Input,
+        tables: &Tables,
+        progress: &Progress,
+    ) -> Result<Option<Embedded>, LoadError> {
+        let Some(Range { start, end }) = self.system_trace else { return Ok(None) };
+        let is_quote = |at: u64| input.read_vec(at, 1).map(|byte| byte == b"\"");
+        if !is_quote(start)? {
+            tables.diagnostics.report(WarningKind::SystemTraceNotRead, 1, 0, move |_| {
+                let size = units::bytes(end - start);
+                format!("\"systemTraceEvents\" ({size}) is no ftrace text and is not read, so kernel events are missing")
             });
+            return Ok(None);
         }
-        if self.samples > 0 {
-            parts.diagnostics.report("samples_not_read", self.samples, 0, |samples| {
-                format!("\"samples\" is not read, which leaves out {}", counted(samples, "profiler sample"))
-            });
+        let (end, last_line_end) = if is_quote(end - 1)? { (end - 1, "\n") } else { (end, "") };
+        let text = Rewriter::new(input, start + 1..end, br"\n", |piece, into| {
+            into.extend(unescape(piece).as_bytes())
+        });
+        let input = Spool::default().read_all(&mut text.chain(last_line_end.as_bytes()), progress)?;
+        Ok(Some(Embedded { name: "\"systemTraceEvents\"".to_owned(), input }))
+    }
+
+    pub(super) fn describe(&self, tables: &mut Tables) {
+        let first = i128::from(tables.events.times.first().copied().unwrap_or(0));
+        tables.wall_clock = self.wall_clock.or(self.start_time.map(|start| start - first));
+        if self.has_overflowed {
+            report_overflow(&tables.diagnostics);
         }
     }
 }

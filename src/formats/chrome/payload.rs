@@ -5,7 +5,15 @@ use super::json::{Fault, Scanner};
 use super::raw::{Raw, unescape};
 use crate::trace::{Fields, Value};
 
-pub(super) fn push_args(args: Raw<'_>, into: &mut Fields) {
+pub(super) fn push_args(entry: &Entry<'_>, into: &mut Fields) {
+    let args = entry[Key::Args];
+    if entry.is_repaired && args.0.starts_with(b"{") {
+        return entry.each_argument(|key, (value, is_sound)| match value.0 {
+            [b'{' | b'[', ..] if is_sound => _ = push_value(&mut Scanner::new(value.0), &unescape(key), into),
+            _ if is_sound => push_scalar(value, &unescape(key), into),
+            _ => into.push(&unescape(key), Value::Text(&value.text())),
+        });
+    }
     let mut scanner = Scanner::new(args.0);
     // The entry was checked when it was read, its depth too, so nothing here can fail.
     let _ = match args.0 {

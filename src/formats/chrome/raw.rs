@@ -142,8 +142,8 @@ pub(super) fn unescape(inside: &[u8]) -> Cow<'_, str> {
     }
     let (mut plain, mut rest) = (String::with_capacity(text.len()), &*text);
     while let Some((before, after)) = rest.split_once('\\') {
-        // A backslash that escapes nothing stays: it is likely part of a Windows path.
-        let (character, len) = escape(after).unwrap_or(('\\', 0));
+        // An escape that JSON lacks shows a writer that escapes nothing, as in a Windows path.
+        let Some((character, len)) = escape(after) else { return text };
         plain.push_str(before);
         plain.push(character);
         rest = &after[len..];
@@ -153,7 +153,8 @@ pub(super) fn unescape(inside: &[u8]) -> Cow<'_, str> {
 
 /// The character meant by what follows a backslash, and how many bytes say so.
 fn escape(after: &str) -> Option<(char, usize)> {
-    let unit = |at: usize| u16::from_str_radix(after.get(at..at + 4)?, 16).ok();
+    let unit =
+        |at: usize| u16::from_str_radix(after.get(at..at + 4).filter(|it| !it.starts_with('+'))?, 16).ok();
     let character = match after.bytes().next()? {
         b'u' => {
             let second = unit(7).filter(|_| after.get(5..7) == Some("\\u"));

@@ -16,18 +16,19 @@ use super::json::{Fault, Scanner};
 use super::sink::Sink;
 use super::walk::Walk;
 use super::window::Window;
-use crate::formats::{Input, LoadError};
+use crate::import::{Input, LoadError};
 use crate::support::parallel;
 use crate::support::progress::Progress;
 
 /// Read beyond a piece, for the event that starts in it and ends in the next.
 const OVERHANG: usize = 16 << 10;
 
+/// Gives each document of the file, of which there is at least one.
 pub(super) fn scan(
     input: &Input,
     piece_len: usize,
     progress: &Progress,
-) -> Result<(Sink, Envelope), LoadError> {
+) -> Result<Vec<(Sink, Envelope)>, LoadError> {
     progress.start("reading", input.len());
     let mut walk = Walk::new(input);
     let start_of = |piece: u64| input.len().min(piece * piece_len as u64);

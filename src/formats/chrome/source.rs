@@ -1,68 +1,76 @@
-//! Goes back to the file for what loading left there: arguments, ids, stacks and counter values.
+//! Goes back to the file for what loading left there: arguments, ids and counter values.
 
 use std::io;
-use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::Arc;
 
 use super::batch::{Locator, duration_of};
 use super::entry::{Entry, Key};
-use super::frames::Frames;
 use super::json::Scanner;
 use super::payload;
-use super::raw::{Raw, id_value, unescape};
+use super::raw::{id_value, unescape};
+use super::stacks::{self, StackHints};
 use super::window::Window;
 use crate::formats::trace_event::{Event, Id, Pairer, Phase};
-use crate::formats::{ChunkCache, ChunkReader, Input};
-use crate::support::units::counted;
-use crate::trace::{Decoder, EventId, Fields, Source, TimelineBuilder, Trace};
+use crate::import::{ChunkCache, ChunkReader, Input, report_unreadable};
+use crate::trace::{Decoder, EventId, Fields, Part, Source, StacksBuilder, TimelineBuilder, Trace};
 
 /// Small, so that an event costs little even if the file is in no order at all.
 const CHUNK_LEN: usize = 16 << 10;
 /// Chunks overlap by this much, so that nearly every event lies whole in one.
 const CHUNK_OVERHANG: usize = 1 << 10;
-const CACHE_BUDGET: usize = 16 << 20;
+pub(super) const CACHE_BUDGET: usize = 16 << 20;
+
+/// What all documents of a file share.
+pub(super) struct JsonFile {
+    pub(super) input: Input,
+    pub(super) cache: ChunkCache,
+}
 
 pub(super) struct ChromeSource {
-    input: Input,
-    cache: ChunkCache,
-    /// By kind.
+    pub(super) file: Arc<JsonFile>,
+    /// By key.
     phases: Vec<Phase>,
-    stack_frames: Option<Range<u64>>,
-    frames: OnceLock<Frames>,
+    pub(super) stacks: StackHints,
 }
 
 impl ChromeSource {
-    pub(super) fn new(input: Input, phases: Vec<Phase>, stack_frames: Option<Range<u64>>) -> Self {
-        Self { input, cache: ChunkCache::new(CACHE_BUDGET), phases, stack_frames, frames: OnceLock::new() }
+    pub(super) fn new(file: Arc<JsonFile>, phases: Vec<Phase>, stacks: StackHints) -> Self {
+        Self { file, phases, stacks }
     }
 
-    fn entries<'a>(&'a self, trace: &'a Trace) -> Entries<'a> {
-        Entries { source: self, trace, chunks: self.cache.reader(), window: Window::new(&self.input) }
-    }
-
-    fn frames(&self, trace: &Trace, event: EventId) -> &Frames {
-        self.frames.get_or_init(|| {
-            let table = self.stack_frames.clone().unwrap_or_default();
-            let table = self.input.read_vec(table.start, (table.end - table.start) as usize);
-            let table = table.inspect_err(|error| report_unreadable(trace, event, error));
-            Frames::parse(Raw(&table.unwrap_or_default()))
-        })
+    pub(super) fn entries<'a>(&'a self, trace: &'a Trace) -> Entries<'a> {
+        Entries {
+            source: self,
+            trace,
+            chunks: self.file.cache.reader(),
+            window: Window::new(&self.file.input),
+        }
     }
 }
 
 impl Source for ChromeSource {
-    fn decoder<'a>(&'a self, trace: &'a Trace) -> Box<dyn Decoder + 'a> {
-        Box::new(self.entries(trace))
+    /// Writers round `ts` and `dur` apart.
+    fn has_rounded_times(&self) -> bool {
+        true
     }
 
-    fn pair(&self, trace: &Trace, into: &mut TimelineBuilder<'_>) {
+    fn decoder<'a>(&'a self, part: Part<'a>) -> Box<dyn Decoder + 'a> {
+        Box::new(self.entries(part.trace()))
+    }
+
+    fn stacks(&self, part: Part<'_>, into: &mut StacksBuilder<'_>) {
+        stacks::add_stacks(self, part, into);
+    }
+
+    fn pair(&self, part: Part<'_>, into: &mut TimelineBuilder<'_>) {
+        let trace = part.trace();
         let (mut pairer, mut entries) = (Pairer::new(trace), self.entries(trace));
-        for id in (0..trace.len()).map(EventId::new) {
-            let (kind, phase) = (&trace[trace.kind_of(id)], self.phases[trace.kind_of(id).index()]);
-            let category = &trace[kind.provider].name;
+        for id in part.event_ids() {
+            let kind = &trace[trace.kind_of(id)];
+            let (phase, category) = (self.phases[kind.key.index()], &trace[kind.provider].name);
             let event = Event { category, ..Event::new(id, phase, kind.base_name()) };
-            match Locator(trace.locator(id)).duration() {
-                duration @ Some(_) => pairer.add(into, &Event { duration, ..event }),
+            match Locator(trace.locator(id)).complete(event) {
+                Some(event) => pairer.add(into, &event),
                 None if phase == Phase::Counter => {
                     entries.visit(id, |entry| add_counters(trace, into, &event, entry));
                 }
@@ -87,7 +95,7 @@ fn add_with_ids(
         bind_id: (!bind_id.is_empty()).then(|| id_value(&bind_id)),
         flow_in: entry[Key::FlowIn].is_true(),
         flow_out: entry[Key::FlowOut].is_true(),
-        binds_to_enclosing: entry[Key::BindingPoint].bare() == b"e",
+        binds_to_enclosing: entry.binds_to_enclosing(),
         ..*event
     };
     pairer.add(into, &event);
@@ -100,7 +108,7 @@ fn add_counters(trace: &Trace, into: &mut TimelineBuilder<'_>, event: &Event<'_>
         name.extend(["[", &id.text(), "]"]);
     }
     let stem = name.len();
-    entry[Key::Args].members(|series, value| {
+    entry.each_argument(|series, (value, _)| {
         let Some(value) = value.float().filter(|value| value.is_finite()) else { return };
         name.truncate(stem);
         if series != b"value" {
@@ -110,8 +118,8 @@ fn add_counters(trace: &Trace, into: &mut TimelineBuilder<'_>, event: &Event<'_>
     });
 }
 
-/// One thread's way to the entries of events.
-struct Entries<'a> {
+/// One thread's reader of the entries of events.
+pub(super) struct Entries<'a> {
     source: &'a ChromeSource,
     trace: &'a Trace,
     chunks: ChunkReader<'a>,
@@ -120,9 +128,9 @@ struct Entries<'a> {
 
 impl Entries<'_> {
     /// Leaves a diagnostic instead if the file is no longer what it was.
-    fn visit(&mut self, event: EventId, visit: impl FnMut(&Entry<'_>)) {
+    pub(super) fn visit(&mut self, event: EventId, visit: impl FnMut(&Entry<'_>)) {
         if let Err(error) = self.read(Locator(self.trace.locator(event)).offset(), visit) {
-            report_unreadable(self.trace, event, &error);
+            report_unreadable(self.trace, event, Some(&error));
         }
     }
 
@@ -132,42 +140,25 @@ impl Entries<'_> {
             entry.read(scanner).map(|()| visit(&entry))
         };
         let (number, at) = (offset / CHUNK_LEN as u64, (offset % CHUNK_LEN as u64) as usize);
-        let load = || self.source.input.read_vec(offset - at as u64, CHUNK_LEN + CHUNK_OVERHANG);
+        let load = || self.source.file.input.read_vec(offset - at as u64, CHUNK_LEN + CHUNK_OVERHANG);
         if parse(&mut Scanner { bytes: self.chunks.get(number, load)?, at }).is_ok() {
             return Ok(());
         }
-        let (result, _) = self.window.attempt(offset, parse)?;
+        let (mut result, _) = self.window.attempt(offset, parse)?;
+        if result.is_err() {
+            (result, _) =
+                self.window.attempt(offset, |scanner| Entry::repair(scanner).map(|entry| visit(&entry)))?;
+        }
         result.map_err(|_| io::Error::other("the file has changed since it was opened"))
     }
 }
 
 impl Decoder for Entries<'_> {
     fn fields(&mut self, event: EventId, into: &mut Fields) {
-        self.visit(event, |entry| payload::push_args(entry[Key::Args], into));
+        self.visit(event, |entry| payload::push_args(entry, into));
     }
 
     fn context(&mut self, event: EventId, into: &mut Fields) {
         self.visit(event, |entry| payload::push_context(entry, into));
     }
-
-    fn stack(&mut self, event: EventId) -> Vec<String> {
-        let Self { source, trace, .. } = *self;
-        let mut stack = Vec::new();
-        self.visit(event, |entry| {
-            if entry[Key::StackFrame].is_missing() {
-                entry[Key::Stack].items(|frame| stack.push(frame.text().into_owned()));
-                stack.reverse();
-            } else {
-                stack = source.frames(trace, event).stack(&entry[Key::StackFrame].text());
-            }
-        });
-        stack
-    }
-}
-
-fn report_unreadable(trace: &Trace, event: EventId, error: &io::Error) {
-    trace.diagnostics().report_event("unreadable_payload", event, || {
-        let reason = error.to_string();
-        move |events| format!("{reason}, so the fields of {} are missing", counted(events, "event"))
-    });
 }

@@ -8,9 +8,11 @@ use super::batch::Batch;
 use super::entry::Entry;
 use super::envelope::{self, Envelope};
 use super::json::{Fault, Scanner};
+use super::position::Position;
+use super::repair::MAX_REPAIRED_LEN;
 use super::sink::{Sink, Skipped};
 use super::window::{Attempt, MAX_EVENT_LEN, Window};
-use crate::formats::{Input, LoadError};
+use crate::import::{self, Input, LoadError};
 
 /// How many times over the file may be read in vain before the search for an event stops looking
 /// inside what failed to parse. This keeps its cost linear.
@@ -26,12 +28,17 @@ enum Container {
 pub(super) struct Walk<'a> {
     window: Window<'a>,
     at: u64,
-    /// Outermost first. Events are also read outside of any, one a line.
+    /// Outermost first. Events are also read outside of any, one per line.
     open: Vec<Container>,
     batch: Batch,
     sink: Sink,
     envelope: Envelope,
+    /// Whether the outermost array or object of this document has been closed.
+    is_closed: bool,
+    earlier_documents: Vec<(Sink, Envelope)>,
     read_in_vain: u64,
+    /// How far lines have been counted.
+    counted: Position,
 }
 
 impl<'a> Walk<'a> {
@@ -43,7 +50,10 @@ impl<'a> Walk<'a> {
             batch: Batch::default(),
             sink: Sink::default(),
             envelope: Envelope::default(),
+            is_closed: false,
+            earlier_documents: Vec::new(),
             read_in_vain: 0,
+            counted: Position::default(),
         }
     }
 
@@ -68,11 +78,36 @@ impl<'a> Walk<'a> {
     }
 
     /// An array alone may be left open: the format allows that, for writers that only append.
-    pub(super) fn finish(mut self) -> (Sink, Envelope) {
+    pub(super) fn finish(mut self) -> Vec<(Sink, Envelope)> {
         if self.open.contains(&Container::Envelope) {
-            self.sink.skip(Skipped { start: self.at, len: 0, fault: Fault::Cut });
+            self.sink.skip(Skipped { start: self.at, len: 0, fault: Fault::Cut, position: None });
         }
-        (self.sink, self.envelope)
+        self.earlier_documents.push((self.sink, self.envelope));
+        self.earlier_documents
+    }
+
+    /// Enters an array or an envelope, which begins a new document if this one is over or has an envelope.
+    fn enter(&mut self, container: Container) -> Result<(), LoadError> {
+        let is_new = match container {
+            Container::Array => self.is_closed && self.open.is_empty(),
+            Container::Envelope => self.is_closed || self.envelope.has_events,
+        };
+        if is_new {
+            self.sink.take(&mut self.batch)?;
+            self.is_closed = false;
+        }
+        if is_new && !self.sink.is_empty() {
+            if self.open.contains(&Container::Envelope) {
+                self.sink.skip(Skipped { start: self.at, len: 0, fault: Fault::Cut, position: None });
+                self.open.clear();
+            }
+            let next = self.sink.next();
+            self.earlier_documents
+                .push((std::mem::replace(&mut self.sink, next), std::mem::take(&mut self.envelope)));
+            import::check_part_count(self.earlier_documents.len())?;
+        }
+        self.open.push(container);
+        Ok(())
     }
 
     fn is_in_envelope(&self) -> bool {
@@ -80,7 +115,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Reads the separators before an item, or else one item.
-    fn step(&mut self) -> io::Result<Attempt<()>> {
+    fn step(&mut self) -> Result<Attempt<()>, LoadError> {
         let first = match self.window.attempt(self.at, |scanner| scanner.peek_item())? {
             (Ok(first), start) if start == self.at => first,
             (Ok(_), start) => return Ok((Ok(()), start)),
@@ -88,24 +123,37 @@ impl<'a> Walk<'a> {
             (Err(fault), stop) => return Ok((Err(fault), stop)),
         };
         match (self.open.last(), first) {
-            (Some(Container::Envelope), b'"') => return self.member(),
+            (Some(Container::Envelope), b'"') => return Ok(self.member()?),
             (None | Some(Container::Array), b'{') => return self.object(),
-            (None | Some(Container::Array), b'[') => self.open.push(Container::Array),
-            (Some(Container::Array), b']') | (Some(Container::Envelope), b'}') => _ = self.open.pop(),
+            (None | Some(Container::Array), b'[') => self.enter(Container::Array)?,
+            (Some(Container::Array), b']') | (Some(Container::Envelope), b'}') => {
+                self.open.pop();
+                self.is_closed |= self.open.is_empty();
+            }
             _ => return Ok((Err(Fault::Malformed), self.at)),
         }
         Ok((Ok(()), self.at + 1))
     }
 
-    fn object(&mut self) -> io::Result<Attempt<()>> {
+    fn object(&mut self) -> Result<Attempt<()>, LoadError> {
         let attempt = self
             .window
             .attempt(self.at, |scanner| Entry::parse(scanner).map(|entry| self.batch.add(&entry, self.at)))?;
+        if matches!(attempt.0, Err(Fault::Malformed | Fault::Cut)) && self.can_afford_rereading() {
+            let repair = |scanner: &mut Scanner<'_>| {
+                Entry::repair(scanner).map(|entry| self.batch.add(&entry, self.at))
+            };
+            match self.window.attempt(self.at, repair)? {
+                (Ok(()), end) => return Ok((Ok(()), end)),
+                (Err(_), stop) => self.read_in_vain += (stop - self.at).max(MAX_REPAIRED_LEN as u64),
+            }
+        }
         // The members before `traceEvents` are not held to an event's limits.
         let passes_limits = matches!(attempt.0, Err(Fault::TooLarge | Fault::TooDeep));
-        let comes_first = self.open.is_empty() && self.sink.is_empty() && self.batch.events.is_empty();
+        let comes_first = self.open.is_empty()
+            && (self.is_closed || (self.sink.is_empty() && self.batch.events.is_empty()));
         if attempt.0 == Err(Fault::Envelope) || (passes_limits && comes_first) {
-            self.open.push(Container::Envelope);
+            self.enter(Container::Envelope)?;
             return Ok((Ok(()), self.at + 1));
         }
         Ok(attempt)
@@ -126,6 +174,8 @@ impl<'a> Walk<'a> {
         let (items, end) = envelope::skip_value(&mut self.window, start)?;
         if let Ok(items) = items {
             self.envelope.note(&key, start..end, items, self.window.input)?;
+        } else if items == Err(Fault::Cut) && key == b"systemTraceEvents" {
+            self.envelope.system_trace = Some(start..self.window.input.len());
         }
         Ok((items.map(drop), end))
     }
@@ -152,7 +202,12 @@ impl<'a> Walk<'a> {
         self.at = next.unwrap_or(self.window.input.len());
         let fault = if fault == Fault::Cut && next.is_some() { Fault::Malformed } else { fault };
         self.sink.take(&mut self.batch)?;
-        self.sink.skip(Skipped { start, len: self.at - start, fault });
+        let mut position = None;
+        if fault == Fault::Malformed && !self.sink.has_skipped(fault) {
+            self.counted = self.counted.advanced(start, self.window.input)?;
+            position = Some(self.counted.advanced(stop.min(self.at), self.window.input)?);
+        }
+        self.sink.skip(Skipped { start, len: self.at - start, fault, position });
         Ok(())
     }
 
@@ -165,7 +220,10 @@ impl<'a> Walk<'a> {
             _ => stop,
         };
         self.read_in_vain += reached - start;
-        let can_afford = self.read_in_vain <= MAX_REREADS * file_len.max(LEAST_REREAD);
-        if can_afford { start + 1 } else { reached.max(start + 1) }
+        if self.can_afford_rereading() { start + 1 } else { reached.max(start + 1) }
+    }
+
+    fn can_afford_rereading(&self) -> bool {
+        self.read_in_vain <= MAX_REREADS * self.window.input.len().max(LEAST_REREAD)
     }
 }

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::json::{Fault, Scanner};
-use crate::formats::Input;
+use crate::import::Input;
 
 /// The most bytes that one event may take. Screenshots and memory dumps reach a few megabytes.
 pub(super) const MAX_EVENT_LEN: usize = 128_000_000;
@@ -36,10 +36,7 @@ impl<'a> Window<'a> {
         if !(self.start..self.start + self.len as u64).contains(&offset) {
             return self.load(offset, LEAST_READ);
         }
-        let bytes = match self.input {
-            Input::Memory(bytes) => &bytes[self.start as usize..],
-            Input::File { .. } => &self.scratch,
-        };
+        let bytes = self.input.in_memory().map_or(&self.scratch[..], |bytes| &bytes[self.start as usize..]);
         Ok(&bytes[(offset - self.start) as usize..self.len])
     }
 

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 
 use super::conventions::{self, Purpose};
 use super::model::{
-    Choice, Dialect, Encoding, Length, Location, Metadata, Name, Number, Origin, Ranges, Scope, Shape,
+    Choice, Dialect, Encoding, Length, Location, LocationRoot, Metadata, Name, Number, Ranges, Scope, Shape,
     Special, Type,
 };
 use super::program::{self, Count, ReadBytes, ReadNumber, Slot, Step};
@@ -261,11 +261,15 @@ impl<'a> Compiler<'a> {
         };
         let roots = &self.findings.roots;
         let found = match location.origin {
-            Origin::Root(scope) => roots.iter().find(|root| root.0 == scope).and_then(|root| follow(root.1)),
-            Origin::Enclosing => follow(place.enclosing),
-            Origin::Nearest => std::iter::successors(Some(place.enclosing), |&at| self.nodes[at].parent)
-                .chain(roots.iter().rev().map(|root| root.1))
-                .find_map(follow),
+            LocationRoot::Root(scope) => {
+                roots.iter().find(|root| root.0 == scope).and_then(|root| follow(root.1))
+            }
+            LocationRoot::Enclosing => follow(place.enclosing),
+            LocationRoot::Nearest => {
+                std::iter::successors(Some(place.enclosing), |&at| self.nodes[at].parent)
+                    .chain(roots.iter().rev().map(|root| root.1))
+                    .find_map(follow)
+            }
         };
         let (slot, number) = found.ok_or_else(|| {
             let path: Vec<&str> = location.path.iter().map(|step| step.as_deref().unwrap_or("..")).collect();

@@ -172,9 +172,3 @@ pub(super) fn level(log_level: u64) -> u8 {
         _ => 5,
     }
 }
-
-/// Whether Linux's `prev_state` is that of a thread that could have gone on running. The bit that
-/// marks preemption has moved between versions, but the low byte is then always 0.
-pub(super) fn is_runnable(state: u64) -> bool {
-    state & 0xff == 0
-}

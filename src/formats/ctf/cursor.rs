@@ -24,14 +24,12 @@ pub(super) enum Fault {
     LongEvent,
     #[error("an event has no length")]
     EmptyEvent,
-    #[error("an event has an id that the metadata does not declare")]
+    #[error("an event has an id that no one class of the metadata has")]
     UnknownEvent,
     #[error("there are zeros where events should be")]
     Zeros,
     #[error("a packet does not start with the magic number")]
     NoMagic,
-    #[error("a packet has the UUID of another trace")]
-    OtherTrace,
     #[error("a packet has a stream id that the metadata does not declare")]
     UnknownStream,
     #[error("a packet has impossible sizes")]

@@ -7,8 +7,9 @@ use super::machine::Machine;
 use super::model::Special;
 use super::schema::Schema;
 use super::stream::Stream;
+use crate::import::Importer;
 use crate::support::units::{self, counted};
-use crate::trace::{Nanos, Span, TraceParts};
+use crate::trace::{Nanos, WarningKind};
 
 /// What reading one stream file met.
 #[derive(Default)]
@@ -20,6 +21,10 @@ pub(super) struct Findings {
     pub(super) backwards: Tally,
     /// Events that are later than the end of their packet.
     pub(super) late: Tally,
+    /// Events that follow a wrap of the clock which may be none.
+    pub(super) wraps: Tally,
+    /// Packets with another UUID than the metadata.
+    pub(super) other_uuid: Tally,
     /// The byte at which reading failed, and why.
     pub(super) unreadable: Option<(u64, String)>,
 }
@@ -46,6 +51,7 @@ impl Packet {
 pub(super) struct Damage {
     pub(super) bytes: Range<u64>,
     pub(super) fault: Fault,
+    pub(super) unknown_id: Option<u64>,
     pub(super) since: Option<Nanos>,
     pub(super) until: Option<Nanos>,
 }
@@ -65,11 +71,9 @@ impl Tally {
     }
 }
 
-/// Fills in the warnings, the lost events and the gaps of `parts`, which has its events already.
-pub(super) fn survey(streams: &[Stream], schemas: &[Schema], findings: &[Findings], parts: &mut TraceParts) {
-    let times = &parts.events.times;
-    let whole = times.first().zip(times.last()).map(|(&first, &last)| Span::new(first, last));
-    let mut survey = Survey { parts, whole };
+/// Tells the importer of warnings, lost events and gaps.
+pub(super) fn survey(streams: &[Stream], schemas: &[Schema], findings: &[Findings], importer: &mut Importer) {
+    let mut survey = Survey { importer };
     streams.iter().zip(findings).for_each(|(stream, findings)| survey.file(stream, findings));
 
     // The counters run on through all the files that one stream was split into.
@@ -87,26 +91,17 @@ pub(super) fn survey(streams: &[Stream], schemas: &[Schema], findings: &[Finding
             survey.losses(stream, &schemas[stream.trace], previous.replace(packet), packet);
         }
     }
-    parts.gaps.sort_unstable();
-    parts.gaps.dedup();
 }
 
 struct Survey<'a> {
-    parts: &'a mut TraceParts,
-    whole: Option<Span>,
+    importer: &'a mut Importer,
 }
 
 impl Survey<'_> {
-    fn gap(&mut self, since: Option<Nanos>, until: Option<Nanos>) {
-        let (since, until) = (since.unwrap_or(Nanos::MIN), until.unwrap_or(Nanos::MAX));
-        let gap = Span::new(since.min(until), since.max(until));
-        self.parts.gaps.extend(self.whole.and_then(|whole| whole.clip(gap)));
-    }
-
     /// `wording` gets the final count and the first place.
     fn report(
         &self,
-        kind: &'static str,
+        kind: WarningKind,
         count: u64,
         (stream, byte): (&Stream, u64),
         wording: impl Fn(u64, &str) -> String + Send + 'static,
@@ -114,42 +109,70 @@ impl Survey<'_> {
         if count > 0 {
             let place = format!("byte {} of {}", units::count(byte), stream.file.name);
             let order = stream.first_locator / 8 + byte;
-            self.parts.diagnostics.report(kind, count, order, move |count| wording(count, &place));
+            self.importer.diagnostics.report(kind, count, order, move |count| wording(count, &place));
         }
     }
 
     fn file(&mut self, stream: &Stream, findings: &Findings) {
-        for &Damage { ref bytes, fault, since, until } in &findings.damage {
+        for &Damage { ref bytes, fault, unknown_id, since, until } in &findings.damage {
             let (len, place) = (bytes.end - bytes.start, (stream, bytes.start));
-            if fault == Fault::Short && bytes.end == stream.file.len {
-                self.report("cut_short", 1, place, move |files, place| {
+            if fault == Fault::Short && bytes.end == stream.file.input.len() {
+                self.report(WarningKind::CutShort, 1, place, move |files, place| {
                     let (files, len) = (counted(files, "stream file"), units::bytes(len));
                     format!("{files} ended within a packet; the first was read up to {place}, leaving {len}")
                 });
             } else {
-                self.report("damaged_bytes", len.max(1), place, move |len, place| {
-                    format!("skipped {} that could not be read, first at {place}: {fault}", units::bytes(len))
+                let id = unknown_id.map(|id| format!(" ({id})")).unwrap_or_default();
+                self.report(WarningKind::DamagedBytes, len.max(1), place, move |len, place| {
+                    format!(
+                        "skipped {} that could not be read, first at {place}: {fault}{id}",
+                        units::bytes(len)
+                    )
                 });
             }
             // A file with no packet at all is more likely a stray file than a lost stream.
             if !findings.packets.is_empty() {
-                self.gap(since, until);
+                self.importer.gaps.add(since, until);
             }
         }
         if let Some((byte, error)) = findings.unreadable.clone() {
-            self.report("unreadable_stream", 1, (stream, byte), move |files, place| {
+            self.report(WarningKind::UnreadableStream, 1, (stream, byte), move |files, place| {
                 format!(
                     "{} could not be read to the end, first at {place}: {error}",
                     counted(files, "stream file")
                 )
             });
-            self.gap(findings.packets.last().map(|packet| packet.times.0), None);
+            self.importer.gaps.add(findings.packets.last().map(|packet| packet.times.0), None);
         }
-        let Findings { backwards, late, .. } = findings;
-        self.report("time_backwards", backwards.count, (stream, backwards.first_byte), |count, place| {
-            format!("time goes backwards within a stream {}, first at {place}", counted(count, "time"))
+        let Findings { backwards, late, wraps, other_uuid, .. } = findings;
+        self.report(
+            WarningKind::OtherUuid,
+            other_uuid.count,
+            (stream, other_uuid.first_byte),
+            |count, place| {
+                let packets = counted(count, "packet");
+                format!(
+                    "the UUID of {packets} is not the metadata's (first at {place}); if the metadata is \
+                 another trace's, names and fields are wrong"
+                )
+            },
+        );
+        self.report(WarningKind::DoubtfulWrap, wraps.count, (stream, wraps.first_byte), |count, place| {
+            let times = counted(count, "time");
+            format!(
+                "the clock falls a little {times} (first at {place}), which is read as a wrap; if two \
+                 events were only written out of order, later times are a whole period late"
+            )
         });
-        self.report("time_past_packet", late.count, (stream, late.first_byte), |count, place| {
+        self.report(
+            WarningKind::TimeBackwards,
+            backwards.count,
+            (stream, backwards.first_byte),
+            |count, place| {
+                format!("time goes backwards within a stream {}, first at {place}", counted(count, "time"))
+            },
+        );
+        self.report(WarningKind::TimePastPacket, late.count, (stream, late.first_byte), |count, place| {
             let events = counted(count, "event");
             format!(
                 "found {events} timed after the end of the packet, which may be damaged, first at {place}"
@@ -171,16 +194,16 @@ impl Survey<'_> {
         let steps = rise(Special::Sequence, previous.and_then(|it| it.sequence), packet.sequence);
         let since = Some(previous.map_or(packet.times.0, |it| it.times.1.unwrap_or(it.times.0)));
         if let Some(events @ 1..) = discarded {
-            self.parts.lost_events = self.parts.lost_events.saturating_add(events);
-            self.gap(since, packet.times.1);
-            self.report("lost_events", events, (stream, packet.offset), |count, place| {
+            self.importer.lost_events = self.importer.lost_events.saturating_add(events);
+            self.importer.gaps.add(since, packet.times.1);
+            self.report(WarningKind::LostEvents, events, (stream, packet.offset), |count, place| {
                 let events = counted(count, "event");
                 format!("the tracer discarded {events}, first near {place}; larger buffers would keep them")
             });
         }
         if let Some(steps @ 2..) = steps {
-            self.gap(since, Some(packet.times.0));
-            self.report("lost_packets", steps - 1, (stream, packet.offset), |count, place| {
+            self.importer.gaps.add(since, Some(packet.times.0));
+            self.report(WarningKind::LostPackets, steps - 1, (stream, packet.offset), |count, place| {
                 format!("the streams lack {}, first before {place}", counted(count, "packet"))
             });
         }

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::model::{
-    Choice, Clock, Dialect, Encoding, EventClass, Length, Location, Metadata, Name, Notation, Number, Origin,
-    Ranges, Scope, Shape, Special, StreamClass, Type,
+    Choice, Clock, Dialect, Encoding, EventClass, Length, Location, LocationRoot, Metadata, Name, Notation,
+    Number, Ranges, Scope, Shape, Special, StreamClass, Type,
 };
 
 pub(super) const SEPARATOR: char = '\x1e';
@@ -231,13 +231,13 @@ fn length(class: &Value) -> Parsed<Length> {
 
 fn location(object: &Value) -> Parsed<Location> {
     let origin = match optional(object, "origin")? {
-        None => Origin::Enclosing,
-        Some("packet-header") => Origin::Root(Scope::PacketHeader),
-        Some("packet-context") => Origin::Root(Scope::PacketContext),
-        Some("event-record-header") => Origin::Root(Scope::EventHeader),
-        Some("event-record-common-context") => Origin::Root(Scope::CommonContext),
-        Some("event-record-specific-context") => Origin::Root(Scope::SpecificContext),
-        Some("event-record-payload") => Origin::Root(Scope::Payload),
+        None => LocationRoot::Enclosing,
+        Some("packet-header") => LocationRoot::Root(Scope::PacketHeader),
+        Some("packet-context") => LocationRoot::Root(Scope::PacketContext),
+        Some("event-record-header") => LocationRoot::Root(Scope::EventHeader),
+        Some("event-record-common-context") => LocationRoot::Root(Scope::CommonContext),
+        Some("event-record-specific-context") => LocationRoot::Root(Scope::SpecificContext),
+        Some("event-record-payload") => LocationRoot::Root(Scope::Payload),
         Some(other) => return Err(format!("`{other:.60}` is no origin")),
     };
     let path: Vec<Option<&str>> = required(object, "path")?;

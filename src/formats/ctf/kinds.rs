@@ -4,7 +4,8 @@ use foldhash::HashSet;
 
 use super::conventions::{self, Edge};
 use super::schema::{EventSchema, Schema};
-use crate::trace::{Catalog, Kind, KindId, OPCODE_START, OPCODE_STOP, Role, TraceParts};
+use crate::import::Importer;
+use crate::trace::{Catalog, Kind, KindKey, OPCODE_START, OPCODE_STOP, Role};
 
 /// What the reader keeps of a kind.
 pub(super) struct Class {
@@ -15,8 +16,8 @@ pub(super) struct Class {
     pub(super) slice: Option<String>,
 }
 
-/// Replaces the class numbers in `parts.events` by kinds, and returns the class of each kind.
-pub(super) fn assign(parts: &mut TraceParts, schemas: &[Schema]) -> Vec<Class> {
+/// A key is the number of an event class among those of all traces. Returns, by key, the classes in use.
+pub(super) fn describe(keys: &[KindKey], schemas: &[Schema], importer: &mut Importer) -> Vec<Option<Class>> {
     let declared: Vec<(usize, usize)> = (schemas.iter().enumerate())
         .flat_map(|(trace, schema)| (0..schema.events.len()).map(move |event| (trace, event)))
         .collect();
@@ -26,20 +27,21 @@ pub(super) fn assign(parts: &mut TraceParts, schemas: &[Schema]) -> Vec<Class> {
     let has_both = |(_, slice): &(Edge, String)| {
         [Edge::Begin, Edge::End].iter().all(|&edge| edges.contains(&(edge, slice.clone())))
     };
-    let (mut kinds, mut classes): (Vec<Option<KindId>>, _) = (vec![None; declared.len()], Vec::new());
-    for number in &mut parts.events.kinds {
-        *number = *kinds[number.index()].get_or_insert_with(|| {
-            let (trace, event) = declared[number.index()];
+    let mut classes: Vec<Option<Class>> = declared.iter().map(|_| None).collect();
+    for &key in keys {
+        classes[key.index()].get_or_insert_with(|| {
+            let (trace, event) = declared[key.index()];
             let (schema, compiled) = (&schemas[trace], &schemas[trace].events[event]);
             let (edge, slice) = conventions::edge(&schema.class(compiled).name).filter(has_both).unzip();
-            classes.push(Class { trace, event, slice });
-            add_kind(schema, compiled, edge, &mut parts.catalog)
+            let kind = kind(schema, compiled, edge, &mut importer.catalog);
+            importer.add_kind(key, kind);
+            Class { trace, event, slice }
         });
     }
     classes
 }
 
-fn add_kind(schema: &Schema, event: &EventSchema, edge: Option<Edge>, catalog: &mut Catalog) -> KindId {
+fn kind(schema: &Schema, event: &EventSchema, edge: Option<Edge>, catalog: &mut Catalog) -> Kind {
     let class = schema.class(event);
     let provider = (class.name.split_once(':').map(|(provider, _)| provider))
         .or_else(|| schema.metadata.setting("domain").filter(|&domain| domain == "kernel"))
@@ -55,5 +57,5 @@ fn add_kind(schema: &Schema, event: &EventSchema, edge: Option<Edge>, catalog: &
         None if event.purpose.is_scheduling() => (Role::Scheduling, None),
         None => (Role::Instant, None),
     };
-    catalog.add_kind(kind)
+    kind
 }

@@ -7,13 +7,13 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::clue::Clue;
 use super::damage::Findings;
 use super::schema::Schema;
 use super::stream::{Stream, StreamReader};
-use crate::formats::LoadError;
+use super::thread_hint::ThreadHint;
+use crate::import::{LoadError, RawEvents, Row, Sorter};
 use crate::support::progress::{Cancelled, Progress};
-use crate::trace::{Columns, EventStore, Nanos, Row, ThreadId};
+use crate::trace::{Nanos, WriterId};
 
 /// How many events a round reads ahead: in all, and at the least for each stream.
 const ROWS_AHEAD: usize = 128 << 10;
@@ -22,9 +22,9 @@ const LEAST_ROWS_AHEAD: usize = 1 << 10;
 const LEAST_PARALLEL_LEN: u64 = 256 << 10;
 
 pub(super) struct Merged {
-    /// Kinds are numbers of event classes, and threads index `clues`.
-    pub(super) events: Columns,
-    pub(super) clues: Vec<Clue>,
+    /// Kinds are numbers of event classes, and writers index `hints`.
+    pub(super) events: RawEvents,
+    pub(super) hints: Vec<ThreadHint>,
     /// For each stream, as is `chunks`.
     pub(super) findings: Vec<Findings>,
     pub(super) chunks: Vec<Vec<Range<u64>>>,
@@ -32,8 +32,8 @@ pub(super) struct Merged {
 
 struct Lane<'a> {
     reader: StreamReader<'a>,
-    /// Where the reader's clues are among those of all streams.
-    clue_numbers: Vec<ThreadId>,
+    /// Where the reader's hints are among those of all streams.
+    hint_numbers: Vec<WriterId>,
     /// The latest time among the rows that wait.
     reached: Nanos,
 }
@@ -49,13 +49,13 @@ impl Lane<'_> {
         Ok(())
     }
 
-    fn hand_over(&mut self, horizon: Nanos, batch: &mut Vec<Row>, clues: &mut Vec<Clue>) {
-        for clue in &self.reader.clues[self.clue_numbers.len()..] {
-            self.clue_numbers.push(ThreadId::new(clues.len()));
-            clues.push(*clue);
+    fn hand_over(&mut self, horizon: Nanos, batch: &mut Vec<Row>, hints: &mut Vec<ThreadHint>) {
+        for hint in &self.reader.hints.values()[self.hint_numbers.len()..] {
+            self.hint_numbers.push(WriterId::new(hints.len()));
+            hints.push(*hint);
         }
         let due = self.reader.rows.iter().take_while(|row| row.time <= horizon).count();
-        let renumber = |row: Row| Row { thread: self.clue_numbers[row.thread.index()], ..row };
+        let renumber = |row: Row| Row { writer: self.hint_numbers[row.writer.index()], ..row };
         batch.extend(self.reader.rows.drain(..due).map(renumber));
         if self.reader.is_done() && self.reader.rows.is_empty() {
             self.reader.rows = Vec::new();
@@ -68,23 +68,23 @@ pub(super) fn merge(
     schemas: &[Schema],
     progress: &Progress,
 ) -> Result<Merged, LoadError> {
-    let total_len = streams.iter().map(|stream| stream.file.len).sum();
+    let total_len = streams.iter().map(|stream| stream.file.input.len()).sum();
     progress.start("reading", total_len);
     let new_lane = |number: usize| {
         let reader = StreamReader::new(number, &streams[number], &schemas[streams[number].trace]);
-        Lane { reader, clue_numbers: Vec::new(), reached: Nanos::MIN }
+        Lane { reader, hint_numbers: Vec::new(), reached: Nanos::MIN }
     };
     let mut lanes: Vec<Lane<'_>> = (0..streams.len()).map(new_lane).collect();
     let mut active: Vec<&mut Lane<'_>> = lanes.iter_mut().collect();
-    let (mut store, mut batch, mut clues) = (EventStore::default(), Vec::new(), Vec::new());
+    let (mut sorter, mut batch, mut hints) = (Sorter::default(), Vec::new(), Vec::new());
     while !active.is_empty() {
         let rows = (ROWS_AHEAD / active.len()).max(LEAST_ROWS_AHEAD);
         let top_up = |scratch: &mut Vec<u8>, lane: &mut &mut Lane<'_>| lane.top_up(rows, scratch, progress);
         let (stored, read) = if total_len < LEAST_PARALLEL_LEN {
-            (store.append(&mut batch), active.iter_mut().try_for_each(|lane| top_up(&mut Vec::new(), lane)))
+            (sorter.append(&mut batch), active.iter_mut().try_for_each(|lane| top_up(&mut Vec::new(), lane)))
         } else {
             rayon::join(
-                || store.append(&mut batch),
+                || sorter.append(&mut batch),
                 || active.par_iter_mut().try_for_each_init(Vec::new, top_up),
             )
         };
@@ -93,10 +93,10 @@ pub(super) fn merge(
         let unfinished = active.iter().filter(|lane| !lane.reader.is_done());
         let horizon = unfinished.map(|lane| lane.reached).min().unwrap_or(Nanos::MAX);
         batch.clear();
-        active.iter_mut().for_each(|lane| lane.hand_over(horizon, &mut batch, &mut clues));
+        active.iter_mut().for_each(|lane| lane.hand_over(horizon, &mut batch, &mut hints));
         active.retain(|lane| !lane.reader.is_done() || !lane.reader.rows.is_empty());
     }
-    store.append(&mut batch)?;
+    sorter.append(&mut batch)?;
     let (findings, chunks) = lanes.into_iter().map(|lane| (lane.reader.findings, lane.reader.chunks)).unzip();
-    Ok(Merged { events: store.finish(), clues, findings, chunks })
+    Ok(Merged { events: sorter.finish(), hints, findings, chunks })
 }

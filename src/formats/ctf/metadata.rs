@@ -37,12 +37,17 @@ fn word_reader(packet: &[u8]) -> Option<fn([u8; 4]) -> u32> {
     [u32::from_le_bytes, u32::from_be_bytes].into_iter().find(|read| read(magic) == PACKET_MAGIC)
 }
 
+/// An editor or a shell may add a newline after the last packet.
+fn is_padding(byte: &u8) -> bool {
+    byte.is_ascii_whitespace() || *byte == 0
+}
+
 fn unpack(file: &[u8]) -> (Cow<'_, [u8]>, Option<String>) {
     if word_reader(file).is_none() {
         return (file.into(), None);
     }
     let (mut joined, mut offset) = (Vec::new(), 0);
-    while let Some(packet) = file.get(offset..).filter(|rest| !rest.is_empty()) {
+    while let Some(packet) = file.get(offset..).filter(|rest| !rest.iter().all(is_padding)) {
         match append_content(packet, &mut joined) {
             Ok(len) => offset += len,
             Err(fault) => return (joined.into(), Some(format!("the packet at byte {offset} {fault}"))),

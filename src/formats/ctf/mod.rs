@@ -2,16 +2,14 @@
 //!
 //! A trace is a `folder` of binary streams whose layout its `metadata` declares, in `tsdl` or `json`.
 //! Both are parsed into one `model` and `compile`d into a `schema` of `program`s for one `machine`.
-//! Loading skims each `stream`, `merge`s their events, and finds their `kinds` and `identity`.
+//! Loading skims each `stream`, `merge`s their events, and finds their `kinds` and `tasks`.
 //! Payloads and `pairing` wait in the `source` until they are asked for.
 
-mod clue;
 mod compile;
 mod conventions;
 mod cursor;
 mod damage;
 mod folder;
-mod identity;
 mod json;
 mod kinds;
 mod machine;
@@ -20,26 +18,39 @@ mod metadata;
 mod model;
 mod pairing;
 mod program;
+mod schedule;
 mod schema;
 mod show;
 mod source;
 mod stream;
+mod tasks;
 #[cfg(test)]
 mod tests;
+mod thread_hint;
 mod tsdl;
 
-use std::path::Path;
-
-use self::folder::TraceFolder;
+use self::folder::{METADATA, TraceFolder};
 use self::merge::Merged;
 use self::model::Dialect;
 use self::schema::{PACKET_MAGIC, Schema};
 use self::source::{CtfSource, Index};
 use self::stream::Stream;
-use super::LoadError;
-use crate::support::progress::Progress;
+use crate::import::{Format, Imported, Importer, LoadError, Loader, Request, TraceFile};
 use crate::support::units::{self, counted};
-use crate::trace::{Diagnostics, Nanos, Trace, TraceParts};
+use crate::trace::{Diagnostics, WarningKind};
+
+pub(super) const FORMAT: Format = Format {
+    name: "ctf",
+    description: "CTF",
+    endings: &[],
+    how_to_record_stacks: "none are read from CTF, so sample with `perf record -g` and open the \
+        output of `perf script`",
+    sniff,
+    loader: Loader::Folder { marker: METADATA, is_member, load },
+};
+
+/// How far into the metadata its first declaration may be.
+const SNIFF_LEN: usize = 4_096;
 
 /// The settings of a trace's environment that `info` shows, and under what name.
 const FACTS: [(&str, &str); 5] = [
@@ -50,41 +61,29 @@ const FACTS: [(&str, &str); 5] = [
     ("trace_name", "session"),
 ];
 
+fn sniff(metadata: &[u8]) -> bool {
+    let head = &metadata[..metadata.len().min(SNIFF_LEN)];
+    // The comment that should start TSDL is sometimes left out.
+    metadata::sniff(head) || memchr::memmem::find(head, b":=").is_some()
+}
+
 /// Whether a file that starts like this is a trace's metadata or one of its streams.
-pub(super) fn is_part(head: &[u8]) -> bool {
+fn is_member(head: &[u8]) -> bool {
     metadata::sniff(head)
         || [PACKET_MAGIC.to_le_bytes(), PACKET_MAGIC.to_be_bytes()].iter().any(|it| head.starts_with(it))
 }
 
-/// The folder of the trace that `file` lies in, if it does.
-pub(super) fn folder_of(file: &Path) -> Option<&Path> {
-    let parent = file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    (file.is_file() && folder::holds_trace(parent).ok()?).then_some(parent)
-}
-
-/// Loads all traces in and under a folder as one; `None` if there are none.
-pub(super) fn load_folder(root: &Path, progress: &Progress) -> Result<Option<Trace>, LoadError> {
-    let found = folder::search(root, progress)?;
-    if found.traces.is_empty() && found.faults.is_empty() {
-        return Ok(None);
-    }
-    load(found.traces, found.faults, progress).map(Some)
-}
-
-/// `left_out` names what the search could not read.
-fn load(
-    folders: Vec<TraceFolder>,
-    mut left_out: Vec<String>,
-    progress: &Progress,
-) -> Result<Trace, LoadError> {
-    let mut parts = TraceParts { format: "ctf", ..TraceParts::default() };
+/// All folders are one part: a session's kernel and user traces tell of the same threads.
+fn load(files: Vec<TraceFile>, request: &Request<'_>) -> Result<Vec<Imported>, LoadError> {
+    let (folders, mut left_out) = folder::sort_out(files);
+    let (mut importer, progress) = (Importer::default(), request.progress);
     let (mut schemas, mut streams, mut first_class, mut first_locator) = (Vec::new(), Vec::new(), 0, 0);
     for folder in folders {
         progress.check()?;
-        match read_schema(&folder, &parts.diagnostics) {
+        match read_schema(&folder, &importer.diagnostics) {
             Ok(schema) => {
                 for file in folder.streams {
-                    let bits = file.len * 8;
+                    let bits = file.input.len() * 8;
                     streams.push(Stream { file, trace: schemas.len(), first_class, first_locator });
                     first_locator += bits;
                 }
@@ -98,54 +97,62 @@ fn load(
         if schemas.is_empty() {
             return Err(LoadError::Unreadable(first));
         }
-        parts.diagnostics.report("unreadable_trace", left_out.len() as u64, 0, move |count| {
+        importer.diagnostics.report(WarningKind::UnreadableTrace, left_out.len() as u64, 0, move |count| {
             format!("left out {} that could not be read; {first}", counted(count, "path"))
         });
     }
 
-    let Merged { events, clues, findings, chunks } = merge::merge(&streams, &schemas, progress)?;
-    parts.events = events;
-    let classes = kinds::assign(&mut parts, &schemas);
-    let has_interrupts = classes.iter().filter_map(|it| it.slice.as_deref()).any(conventions::is_interrupt);
-    let unknown_process = identity::assign(&mut parts, &clues, &streams, &schemas, has_interrupts);
-    damage::survey(&streams, &schemas, &findings, &mut parts);
-    judge_clocks(&classes, &schemas, &mut parts);
-    parts.facts = facts(&schemas, streams.len(), findings.iter().map(|it| it.packets.len()).sum());
+    let Merged { mut events, hints, findings, chunks } = merge::merge(&streams, &schemas, progress)?;
+    let classes = kinds::describe(&events.kinds, &schemas, &mut importer);
+    let in_use = || classes.iter().flatten();
+    if in_use().filter_map(|class| class.slice.as_deref()).any(conventions::is_interrupt) {
+        importer.tasks.unknown_process();
+    }
+    let writers = tasks::track(&mut events, &hints, &streams, &schemas, &mut importer);
+    damage::survey(&streams, &schemas, &findings, &mut importer);
+    judge_clocks(&in_use().collect::<Vec<_>>(), &schemas, &mut importer);
+    importer.facts = facts(&schemas, streams.len(), findings.iter().map(|it| it.packets.len()).sum());
     let indexes = findings.into_iter().zip(chunks).map(Index::new).collect();
-    Ok(Trace::new(parts, Box::new(CtfSource::new(streams, schemas, indexes, classes, unknown_process))))
+    let source = CtfSource::new(streams, schemas, indexes, classes, request);
+    Ok(vec![Imported::new(importer.finish(events, &writers), source)])
 }
 
 fn read_schema(folder: &TraceFolder, diagnostics: &Diagnostics) -> Result<Schema, String> {
-    let (metadata, fault) = metadata::parse(&folder.metadata);
+    let (mut metadata, fault) = metadata::parse(&folder.metadata);
+    for (name, clock) in &mut metadata.clocks {
+        if clock.drop_absurd_offset() {
+            let place = format!("the clock `{name:.60}` in {}", folder.name);
+            diagnostics.report(WarningKind::ClockOffsetIgnored, 1, 0, move |_| {
+                format!("the offset of {place} is over 292 years and is ignored, so the trace has no date")
+            });
+        }
+    }
     let mut faults = Vec::from_iter(fault);
     let compiled = Schema::new(metadata, &mut faults);
     let Some(first) = faults.first().cloned() else { return compiled };
     let schema = compiled.ok().filter(|schema| !schema.events.is_empty()).ok_or_else(|| first.clone())?;
     let name = folder.name.clone();
-    diagnostics.report("bad_metadata", faults.len() as u64, 0, move |count| {
-        format!("some events can't be read for {} in the metadata; {name}: {first}", counted(count, "fault"))
+    diagnostics.report(WarningKind::BadMetadata, faults.len() as u64, 0, move |count| {
+        format!(
+            "some events may be missing or misnamed for {} in the metadata; {name}: {first}",
+            counted(count, "fault")
+        )
     });
     Ok(schema)
 }
 
 /// Sets the wall clock, if the clocks of all events tell it.
-fn judge_clocks(classes: &[kinds::Class], schemas: &[Schema], parts: &mut TraceParts) {
-    let is_unix_time = |class: &&kinds::Class| {
+fn judge_clocks(classes: &[&kinds::Class], schemas: &[Schema], importer: &mut Importer) {
+    let is_unix_time = |class: &&&kinds::Class| {
         let schema = &schemas[class.trace];
         schema.streams[schema.events[class.event].stream].clock.is_unix_time
     };
     match classes.iter().filter(is_unix_time).count() {
         0 => {}
-        count if count == classes.len() => parts.wall_clock = Some(0),
-        _ => parts.diagnostics.report("unrelated_clocks", 1, 0, |_| {
+        count if count == classes.len() => importer.wall_clock = Some(0),
+        _ => importer.diagnostics.report(WarningKind::UnrelatedClocks, 1, 0, |_| {
             "only some streams count from 1970, so times can't be compared between them".to_owned()
         }),
-    }
-    let times = &parts.events.times;
-    if times.first() == Some(&Nanos::MIN) || times.last() == Some(&Nanos::MAX) {
-        parts.diagnostics.report("time_out_of_range", 1, 0, |_| {
-            "some times lie over 292 years from their clock's origin, and are shown as that limit".to_owned()
-        });
     }
 }
 

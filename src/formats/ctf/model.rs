@@ -3,6 +3,8 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use crate::import::ticks_to_nanos;
+
 /// How deep types may lie in one another, also by way of aliases.
 pub(super) const MAX_TYPE_DEPTH: usize = 64;
 /// In bits.
@@ -77,15 +79,22 @@ impl Default for Clock {
 }
 
 impl Clock {
+    /// Drops an offset that leaves no room for any time, and says whether it did. The times between
+    /// events do not depend on it.
+    pub(super) fn drop_absurd_offset(&mut self) -> bool {
+        let is_absurd = matches!(self.nanos(0), i64::MIN | i64::MAX);
+        if is_absurd {
+            *self = Self { frequency: self.frequency, ..Self::default() };
+        }
+        is_absurd
+    }
+
     /// Nanoseconds from the clock's origin, held at the ends of `i64`.
     #[inline]
     pub(super) fn nanos(&self, cycles: u64) -> i64 {
-        let second = i128::from(NANOS_PER_SECOND);
-        let mut nanos = self.offset_cycles + i128::from(cycles);
-        if self.frequency != NANOS_PER_SECOND {
-            nanos = (nanos * second).div_euclid(self.frequency.into());
-        }
-        (nanos + i128::from(self.offset_seconds) * second).clamp(i64::MIN.into(), i64::MAX.into()) as i64
+        let nanos = ticks_to_nanos(self.offset_cycles + i128::from(cycles), self.frequency);
+        let offset = i128::from(self.offset_seconds) * i128::from(NANOS_PER_SECOND);
+        (nanos + offset).clamp(i64::MIN.into(), i64::MAX.into()) as i64
     }
 }
 
@@ -135,22 +144,22 @@ impl Special {
 }
 
 /// Names an earlier field, which gives a length or makes a choice.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Location {
-    pub(super) origin: Origin,
+    pub(super) origin: LocationRoot,
     /// `None` steps up to the enclosing structure.
     pub(super) path: Vec<Option<Name>>,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Origin {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum LocationRoot {
     Root(Scope),
     Enclosing,
     /// The enclosing structures from the inside out, then the earlier scopes.
     Nearest,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) enum Length {
     Fixed(u64),
     Field(Location),
@@ -169,7 +178,7 @@ pub(super) enum Notation {
     Character,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Number {
     /// `None` for LEB128.
     pub(super) bits: Option<u64>,
@@ -189,7 +198,7 @@ pub(super) enum Encoding {
     Wide { unit: usize, is_big_endian: bool },
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(super) struct Choice {
     /// `None` if the selector's label of the same name gives them.
     pub(super) ranges: Option<Ranges>,
@@ -197,7 +206,7 @@ pub(super) struct Choice {
     pub(super) content: Arc<Type>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(super) enum Shape {
     Number(Number),
     /// With no length, it ends at a NUL.
@@ -216,7 +225,7 @@ pub(super) enum Shape {
     },
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(super) struct Type {
     pub(super) shape: Shape,
     /// In bits; a power of two.

@@ -3,31 +3,33 @@
 
 use foldhash::HashMap;
 
-use super::clue::Seat;
 use super::conventions;
-use super::identity::seat_name;
+use super::kinds::Class;
 use super::source::CtfSource;
-use crate::trace::{EventId, NameId, NestId, OpenSlice, Role, TimelineBuilder, Trace};
+use super::tasks::cpu_name;
+use super::thread_hint::CpuOrStream;
+use crate::trace::{NameId, NestId, OpenSlice, OsId, Part, Role, TimelineBuilder};
 
-pub(super) fn pair(source: &CtfSource, trace: &Trace, into: &mut TimelineBuilder<'_>) {
+pub(super) fn pair(source: &CtfSource, trace: Part<'_>, into: &mut TimelineBuilder<'_>) {
     let mut names: Vec<Option<(NameId, bool)>> = vec![None; source.classes.len()];
-    let mut interrupt_tracks: HashMap<Seat, NestId> = HashMap::default();
+    let mut interrupt_tracks: HashMap<CpuOrStream, NestId> = HashMap::default();
     let mut open: HashMap<(NestId, NameId), Vec<OpenSlice>> = HashMap::default();
-    for (index, &kind) in trace.events().kinds.iter().enumerate() {
-        let Some(slice) = &source.classes[kind.index()].slice else { continue };
-        let event = EventId::new(index);
-        let (name, is_interrupt) = *names[kind.index()]
+    let unknown_process = trace.process_at(&OsId::Unknown, 0);
+    for event in trace.event_ids() {
+        let kind = &trace[trace.kind_of(event)];
+        let Some(Class { slice: Some(slice), .. }) = &source.classes[kind.key.index()] else { continue };
+        let (name, is_interrupt) = *names[kind.key.index()]
             .get_or_insert_with(|| (into.name(event, slice), conventions::is_interrupt(slice)));
-        let nest = match source.unknown_process.filter(|_| is_interrupt) {
+        let nest = match unknown_process.filter(|_| is_interrupt) {
             Some(process) => {
-                *interrupt_tracks.entry(source.seat(trace.locator(event))).or_insert_with_key(|&seat| {
-                    into.track(process, &format!("Interrupts on {}", seat_name(seat, &source.streams)))
+                *interrupt_tracks.entry(source.cpu(trace.locator(event))).or_insert_with_key(|&cpu| {
+                    into.track(process, &format!("Interrupts on {}", cpu_name(cpu, &source.streams)))
                 })
             }
             None => into.thread(trace.thread_of(event)),
         };
         let stack = open.entry((nest, name)).or_default();
-        if trace[kind].role == Role::Begin {
+        if kind.role == Role::Begin {
             stack.push(into.begin(event, nest, name));
         } else if let Some(slice) = stack.pop() {
             into.end(slice, event);

@@ -33,6 +33,15 @@ pub(super) struct StreamSchema {
     pub(super) event_ids: IdTable,
 }
 
+impl StreamSchema {
+    /// In nanoseconds, if events carry only the low bits of the clock.
+    pub(super) fn wrap_period(&self) -> Option<i64> {
+        let bits =
+            self.findings.width(Special::Clock).filter(|&bits| bits < 64 && self.findings.has_event_times)?;
+        Some(self.clock.nanos(1 << bits).saturating_sub(self.clock.nanos(0)))
+    }
+}
+
 pub(super) struct EventSchema {
     /// Its index in `Metadata::events`.
     pub(super) class: usize,
@@ -51,12 +60,13 @@ pub(super) struct EventSchema {
 pub(super) struct IdTable(Vec<(u64, usize)>);
 
 impl IdTable {
-    fn new(mut entries: Vec<(u64, usize)>, what: &str) -> Result<Self, String> {
+    /// Of entries with one id, the first stays if `are_alike` finds that it can stand for the others.
+    /// Otherwise none does, since what has that id is in doubt.
+    fn new(mut entries: Vec<(u64, usize)>, mut are_alike: impl FnMut(&[(u64, usize)]) -> bool) -> Self {
         entries.sort_unstable();
-        match entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            Some(pair) => Err(format!("two {what} have the id {}", pair[0].0)),
-            None => Ok(Self(entries)),
-        }
+        let ids =
+            entries.chunk_by(|a, b| a.0 == b.0).filter(|sharing| sharing.len() == 1 || are_alike(sharing));
+        Self(ids.map(|sharing| sharing[0]).collect())
     }
 
     /// Where no field gives an id, there must be just one class.
@@ -75,7 +85,11 @@ impl Schema {
         if metadata.streams.is_empty() {
             metadata.streams.push(StreamClass::default());
         }
-        let stream_ids = IdTable::new(metadata.streams.iter().map(|it| it.id).zip(0..).collect(), "streams")?;
+        let stream_ids =
+            IdTable::new(metadata.streams.iter().map(|it| it.id).zip(0..).collect(), |sharing| {
+                faults.push(format!("two streams have the id {}", sharing[0].0));
+                false
+            });
         let mut classes_by_stream = vec![Vec::new(); metadata.streams.len()];
         for (index, class) in metadata.events.iter().enumerate() {
             match stream_ids.find(class.stream.or((metadata.streams.len() > 1).then_some(0))) {
@@ -117,16 +131,14 @@ impl Schema {
             return Err(Fault::NoMagic);
         }
         header?;
-        if machine
-            .get_bytes(Special::Uuid, at)
-            .zip(self.metadata.uuid)
-            .is_some_and(|(found, own)| found != own)
-        {
-            return Err(Fault::OtherTrace);
-        }
         let stream = self.stream_ids.find(machine.get(Special::StreamClass)).ok_or(Fault::UnknownStream)?;
         machine.run(&self.streams[stream].packet_context, at, context)?;
         Ok(stream)
+    }
+
+    /// For the packet that `open_packet` has just read.
+    pub(super) fn is_of_another_trace(&self, machine: &Machine, at: &Cursor<'_>) -> bool {
+        machine.get_bytes(Special::Uuid, at).zip(self.metadata.uuid).is_some_and(|(found, own)| found != own)
     }
 
     pub(super) fn class(&self, event: &EventSchema) -> &EventClass {
@@ -177,8 +189,25 @@ impl Builder<'_> {
             skim: self.compiler.skim(&[&header, &common_context]),
             skim_header: self.compiler.skim(&[&header]),
             common_context,
-            event_ids: IdTable::new(ids, "events of one stream")?,
+            event_ids: IdTable::new(ids, |sharing| self.share_a_layout(sharing)),
         })
+    }
+
+    /// Events of classes that share an id and a layout can be read, though not named for sure.
+    fn share_a_layout(&mut self, sharing: &[(u64, usize)]) -> bool {
+        let classes: Vec<_> =
+            sharing.iter().map(|&(_, event)| &self.metadata.events[self.events[event].class]).collect();
+        let (first, others) = (classes[0], &classes[1..]);
+        let are_alike =
+            others.iter().all(|it| (&it.context, &it.payload) == (&first.context, &first.payload));
+        if !are_alike || others.iter().any(|it| it.name != first.name) {
+            let outcome = if are_alike { "are all shown as the first" } else { "differ in their fields" };
+            let (id, one, other) = (first.id, &first.name, &others[0].name);
+            self.faults.push(format!(
+                "the events `{one:.60}` and `{other:.60}` both have the id {id}, and {outcome}"
+            ));
+        }
+        are_alike
     }
 
     fn event(&mut self, index: usize, stream: usize) -> Result<EventSchema, String> {

@@ -3,8 +3,6 @@
 use std::io;
 use std::ops::Range;
 
-use super::clue::Seat;
-use super::conventions::{self, Purpose};
 use super::cursor::{Cursor, Fault};
 use super::damage::Findings;
 use super::kinds::Class;
@@ -14,10 +12,11 @@ use super::pairing;
 use super::schema::Schema;
 use super::show::Shown;
 use super::stream::Stream;
-use crate::formats::{ChunkCache, ChunkReader};
+use super::thread_hint::CpuOrStream;
+use crate::import::{ChunkCache, ChunkReader, Request};
 use crate::support::units::{self, counted};
 use crate::trace::{
-    Decoder, EventId, Fields, OsId, ProcessId, Scheduling, Source, TimelineBuilder, Trace, Value,
+    Decoder, EventId, Fields, Part, ScheduleBuilder, Source, TimelineBuilder, Trace, Value, WarningKind,
 };
 
 const CACHE_PER_STREAM: usize = 512 << 10;
@@ -26,9 +25,8 @@ const CACHE_LEN: Range<usize> = 16 << 20..512 << 20;
 pub(super) struct CtfSource {
     pub(super) streams: Vec<Stream>,
     schemas: Vec<Schema>,
-    /// By kind.
-    pub(super) classes: Vec<Class>,
-    pub(super) unknown_process: Option<ProcessId>,
+    /// By key.
+    pub(super) classes: Vec<Option<Class>>,
     /// By stream.
     indexes: Vec<Index>,
     cache: ChunkCache,
@@ -53,16 +51,26 @@ impl CtfSource {
         streams: Vec<Stream>,
         schemas: Vec<Schema>,
         indexes: Vec<Index>,
-        classes: Vec<Class>,
-        unknown_process: Option<ProcessId>,
+        classes: Vec<Option<Class>>,
+        request: &Request<'_>,
     ) -> Self {
         let budget = streams.len().saturating_mul(CACHE_PER_STREAM).clamp(CACHE_LEN.start, CACHE_LEN.end);
-        Self { streams, schemas, classes, unknown_process, indexes, cache: ChunkCache::new(budget) }
+        Self { streams, schemas, classes, indexes, cache: request.chunk_cache(budget) }
     }
 
-    pub(super) fn seat(&self, locator: u64) -> Seat {
+    pub(super) fn ctf_decoder<'a>(&'a self, part: Part<'a>) -> CtfDecoder<'a> {
+        let slots = self.schemas.iter().map(|schema| schema.slots).max().unwrap_or(0);
+        let chunks = Chunks { source: self, reader: self.cache.reader() };
+        CtfDecoder { trace: part.trace(), chunks, machine: Machine::new(slots), context: Fields::default() }
+    }
+
+    pub(super) fn cpu(&self, locator: u64) -> CpuOrStream {
         let (stream, _) = self.locate(locator);
-        self.indexes[stream].cpu.map_or(Seat::Stream(stream), Seat::Cpu)
+        self.indexes[stream].cpu.map_or(CpuOrStream::Stream(stream), CpuOrStream::Cpu)
+    }
+
+    fn class(&self, trace: &Trace, event: EventId) -> &Class {
+        self.classes[trace[trace.kind_of(event)].key.index()].as_ref().expect("a class for every key in use")
     }
 
     /// The stream, and the bit in its file.
@@ -73,13 +81,15 @@ impl CtfSource {
 }
 
 impl Source for CtfSource {
-    fn decoder<'a>(&'a self, trace: &'a Trace) -> Box<dyn Decoder + 'a> {
-        let slots = self.schemas.iter().map(|schema| schema.slots).max().unwrap_or(0);
-        let chunks = Chunks { source: self, reader: self.cache.reader() };
-        Box::new(CtfDecoder { trace, chunks, machine: Machine::new(slots), context: Fields::default() })
+    fn decoder<'a>(&'a self, part: Part<'a>) -> Box<dyn Decoder + 'a> {
+        Box::new(self.ctf_decoder(part))
     }
 
-    fn pair(&self, trace: &Trace, into: &mut TimelineBuilder<'_>) {
+    fn schedule(&self, part: Part<'_>, into: &mut ScheduleBuilder<'_>) {
+        super::schedule::schedule(self, part, into);
+    }
+
+    fn pair(&self, trace: Part<'_>, into: &mut TimelineBuilder<'_>) {
         pairing::pair(self, trace, into);
     }
 }
@@ -104,14 +114,13 @@ impl Chunks<'_> {
         let chunks = &indexes[stream].chunks;
         let number = chunks.partition_point(|chunk| chunk.start <= bit) - 1;
         let (offset, end) = (chunks[number].start / 8, chunks[number].end.div_ceil(8));
-        let load =
-            || Ok(streams[stream].file.read(offset, (end - offset) as usize, &mut Vec::new())?.to_vec());
+        let load = || streams[stream].file.input.read_vec(offset, (end - offset) as usize);
         let bytes = self.reader.get((number * streams.len() + stream) as u64, load)?;
         Ok(Cursor::new(bytes, offset, packet, bit, u64::MAX))
     }
 }
 
-struct CtfDecoder<'a> {
+pub(super) struct CtfDecoder<'a> {
     trace: &'a Trace,
     chunks: Chunks<'a>,
     machine: Machine,
@@ -119,18 +128,23 @@ struct CtfDecoder<'a> {
 }
 
 /// Which of an event's parts to decode, and where to.
-enum Part<'a> {
+enum Wanted<'a> {
     Payload(&'a mut Fields),
     Context(&'a mut Fields),
     Specials,
 }
 
 impl CtfDecoder<'_> {
-    fn read(&mut self, event: EventId, part: Part<'_>) -> Option<()> {
+    /// The machine, once it has read only the event's special fields.
+    pub(super) fn specials(&mut self, event: EventId) -> Option<&Machine> {
+        self.read(event, Wanted::Specials).map(|()| &self.machine)
+    }
+
+    fn read(&mut self, event: EventId, wanted: Wanted<'_>) -> Option<()> {
         let source = self.chunks.source;
         let (stream, bit) = source.locate(self.trace.locator(event));
-        let Err(failure) = self.decode(event, stream, bit, part) else { return Some(()) };
-        self.trace.diagnostics().report_event("unreadable_payload", event, || {
+        let Err(failure) = self.decode(event, stream, bit, wanted) else { return Some(()) };
+        self.trace.diagnostics().report_event(WarningKind::UnreadablePayload, event, || {
             let (byte, file) = (units::count(bit / 8), &source.streams[stream].file.name);
             let first = format!("first at byte {byte} of {file}: {failure}");
             move |count| format!("could not decode all fields of {}, {first}", counted(count, "event"))
@@ -138,17 +152,17 @@ impl CtfDecoder<'_> {
         None
     }
 
-    fn decode(&mut self, event: EventId, stream: usize, bit: u64, part: Part<'_>) -> Result<(), Failure> {
+    fn decode(&mut self, event: EventId, stream: usize, bit: u64, wanted: Wanted<'_>) -> Result<(), Failure> {
         let Self { trace, chunks, machine, .. } = self;
         let source = chunks.source;
-        let class = &source.classes[trace.kind_of(event).index()];
+        let class = source.class(trace, event);
         let schema = &source.schemas[class.trace];
         let own = &schema.events[class.event];
         let common = &schema.streams[own.stream];
         let packets = &source.indexes[stream].packets;
         let packet = packets[packets.partition_point(|&start| start <= bit) - 1];
 
-        if let Part::Context(into) = part {
+        if let Wanted::Context(into) = wanted {
             let shown = &mut Shown::new(into);
             schema.open_packet(machine, &mut chunks.cursor(stream, packet, packet)?, shown)?;
             let at = &mut chunks.cursor(stream, packet, bit)?;
@@ -163,7 +177,7 @@ impl CtfDecoder<'_> {
         let at = &mut chunks.cursor(stream, packet, bit)?;
         machine.start_event();
         machine.run(&common.skim, at, &mut ())?;
-        let Part::Payload(into) = part else { return Ok(machine.run(&own.skim, at, &mut ())?) };
+        let Wanted::Payload(into) = wanted else { return Ok(machine.run(&own.skim, at, &mut ())?) };
         machine.run(&own.context, at, &mut ())?;
         Ok(machine.run(&own.payload, at, &mut Shown::new(into))?)
     }
@@ -171,14 +185,14 @@ impl CtfDecoder<'_> {
 
 impl Decoder for CtfDecoder<'_> {
     fn fields(&mut self, event: EventId, into: &mut Fields) {
-        self.read(event, Part::Payload(into));
+        self.read(event, Wanted::Payload(into));
     }
 
     /// A trace may call its context fields anything, so they go under one key of their own.
     fn context(&mut self, event: EventId, into: &mut Fields) {
         let mut context = std::mem::take(&mut self.context);
         context.clear();
-        if self.read(event, Part::Context(&mut context)).is_some()
+        if self.read(event, Wanted::Context(&mut context)).is_some()
             && let Some(cpu) = self.machine.get(Special::Cpu)
         {
             into.push("cpu", Value::UInt(cpu));
@@ -187,21 +201,5 @@ impl Decoder for CtfDecoder<'_> {
             into.push("context", Value::Struct(context.iter()));
         }
         self.context = context;
-    }
-
-    fn scheduling(&mut self, event: EventId) -> Option<Scheduling> {
-        self.read(event, Part::Specials)?;
-        let source = self.chunks.source;
-        let class = &source.classes[self.trace.kind_of(event).index()];
-        let id = |special| self.machine.get(special).map(OsId::number);
-        let preempted = self.machine.get(Special::State).is_some_and(conventions::is_runnable);
-        let (from, to) = match source.schemas[class.trace].events[class.event].purpose {
-            Purpose::Wake => return id(Special::SubjectTid).map(Scheduling::Wake),
-            Purpose::Switch => (id(Special::Tid)?, id(Special::SubjectTid)?),
-            Purpose::SwitchIn => (OsId::Unknown, id(Special::Tid)?),
-            Purpose::SwitchOut => (id(Special::Tid)?, OsId::Unknown),
-            _ => return None,
-        };
-        Some(Scheduling::Switch { from, preempted, to })
     }
 }

@@ -6,24 +6,25 @@
 use std::io;
 use std::ops::Range;
 
-use foldhash::HashMap;
-
-use super::clue::Clue;
 use super::cursor::{Cursor, Fault, MAX_EVENT_LEN};
 use super::damage::{Damage, Findings, Packet};
-use super::folder::StreamFile;
 use super::machine::Machine;
 use super::model::Special;
 use super::schema::{PACKET_MAGIC, Schema, StreamSchema};
-use crate::trace::{KindId, Nanos, Row, ThreadId};
+use super::thread_hint::ThreadHint;
+use crate::import::{Row, TraceFile, first_doubtful};
+use crate::support::interner::Interner;
+use crate::trace::{KindKey, Nanos, WriterId};
 
 const WINDOW_LEN: usize = 128 << 10;
+/// A clock that falls by less than one part in this many of its range has more likely been read out of order.
+const TINY_FALL: Nanos = 1_000;
 /// Fewer zeros than this may be an honest event.
 const LEAST_ZEROS: usize = 32;
 
 /// A stream file and its place among the others.
 pub(super) struct Stream {
-    pub(super) file: StreamFile,
+    pub(super) file: TraceFile,
     /// The index of its schema.
     pub(super) trace: usize,
     /// The number of its schema's first event class, counting those of all traces.
@@ -82,13 +83,14 @@ pub(super) struct StreamReader<'a> {
     understood: u64,
     /// What went wrong and at which byte, until a packet is found again.
     fault: Option<(Fault, u64)>,
+    /// The id behind the latest `Fault::UnknownEvent`.
+    unknown_id: Option<u64>,
     latest: Option<Nanos>,
     /// The process that the whole trace belongs to, if it does.
     pid: Option<u64>,
-    clue_numbers: HashMap<Clue, ThreadId>,
-    /// Kinds are numbers of event classes, and threads index `clues`.
+    /// Kinds are numbers of event classes, and writers index `hints`.
     pub(super) rows: Vec<Row>,
-    pub(super) clues: Vec<Clue>,
+    pub(super) hints: Interner<ThreadHint>,
     pub(super) findings: Findings,
     /// The bits that each window took in. No event or packet header lies across two.
     pub(super) chunks: Vec<Range<u64>>,
@@ -105,11 +107,11 @@ impl<'a> StreamReader<'a> {
             position: 0,
             understood: 0,
             fault: None,
+            unknown_id: None,
             latest: None,
             pid: schema.metadata.setting("vpid").and_then(|pid| pid.parse().ok()),
-            clue_numbers: HashMap::default(),
             rows: Vec::new(),
-            clues: Vec::new(),
+            hints: Interner::default(),
             findings: Findings::default(),
             chunks: Vec::new(),
         }
@@ -130,13 +132,14 @@ impl<'a> StreamReader<'a> {
     }
 
     fn file_end(&self) -> u64 {
-        self.stream.file.len * 8
+        self.stream.file.input.len() * 8
     }
 
     fn read_window(&mut self, scratch: &mut Vec<u8>) -> io::Result<()> {
         let (start, mut len) = (self.position, WINDOW_LEN);
         loop {
-            let window = Window { bytes: self.stream.file.read(start / 8, len, scratch)?, offset: start / 8 };
+            let window =
+                Window { bytes: self.stream.file.input.read(start / 8, len, scratch)?, offset: start / 8 };
             let read_before = (self.findings.packets.len(), self.rows.len());
             let may_grow = len < MAX_EVENT_LEN;
             while !self.is_done()
@@ -200,6 +203,9 @@ impl<'a> StreamReader<'a> {
         let ended = self.machine.get(Special::EndClock).filter(|&end| end != 0);
         let times = (began.or(self.latest).unwrap_or(Nanos::MIN), ended.map(|end| clock.nanos(end)));
         self.report_skipped(start / 8, began);
+        if self.schema.is_of_another_trace(&self.machine, &at) {
+            self.findings.other_uuid.add(start / 8);
+        }
         self.findings.packets.push(Packet::new(start / 8, class, times, &self.machine));
         (self.position, self.understood) = (events, events.div_ceil(8));
         Ok(OpenPacket { start, content_end, end, class, times })
@@ -215,17 +221,25 @@ impl<'a> StreamReader<'a> {
             let class =
                 self.skim_event(stream, &mut at).inspect_err(|_| self.machine.clock = clock_before)?;
             let event = &self.schema.events[class];
-            let thread = match of_packet {
-                _ if event.names_thread => {
-                    self.number_clue(Clue::read(&self.machine, &at, event.purpose, self.number, self.pid))
-                }
-                Some(thread) => thread,
-                None => *of_packet.insert(self.number_clue(Clue::bare(&self.machine, self.number, self.pid))),
+            let writer = match of_packet {
+                _ if event.names_thread => self.intern_hint(ThreadHint::read(
+                    &self.machine,
+                    &at,
+                    event.purpose,
+                    self.number,
+                    self.pid,
+                )),
+                Some(writer) => writer,
+                None => *of_packet.insert(self.intern_hint(ThreadHint::bare(
+                    &self.machine,
+                    self.number,
+                    self.pid,
+                ))),
             };
             self.rows.push(Row {
                 time: stream.clock.nanos(self.machine.clock),
-                kind: KindId::new(self.stream.first_class + class),
-                thread,
+                kind: KindKey::new(self.stream.first_class + class),
+                writer,
                 locator: self.stream.first_locator + self.position,
             });
             self.position = window.offset * 8 + at.position;
@@ -240,8 +254,10 @@ impl<'a> StreamReader<'a> {
         let (start, has_ticked) = (at.position, self.machine.clock != 0);
         self.machine.start_event();
         self.machine.run(&stream.skim, at, &mut ())?;
-        let class =
-            stream.event_ids.find(self.machine.get(Special::EventClass)).ok_or(Fault::UnknownEvent)?;
+        let Some(class) = stream.event_ids.find(self.machine.get(Special::EventClass)) else {
+            self.unknown_id = self.machine.get(Special::EventClass);
+            return Err(Fault::UnknownEvent);
+        };
         self.machine.run(&self.schema.events[class].skim, at, &mut ())?;
         if at.position == start {
             return Err(Fault::EmptyEvent);
@@ -258,11 +274,8 @@ impl<'a> StreamReader<'a> {
     }
 
     #[inline]
-    fn number_clue(&mut self, clue: Clue) -> ThreadId {
-        *self.clue_numbers.entry(clue).or_insert_with(|| {
-            self.clues.push(clue);
-            ThreadId::new(self.clues.len() - 1)
-        })
+    fn intern_hint(&mut self, hint: ThreadHint) -> WriterId {
+        WriterId::new(self.hints.intern(hint))
     }
 
     fn close_packet(&mut self, packet: OpenPacket, first_row: usize, outcome: Result<(), Fault>) {
@@ -282,23 +295,24 @@ impl<'a> StreamReader<'a> {
         }
     }
 
-    /// Damage can begin with bytes that still decode, and one wild time would stretch the whole trace.
-    /// So a damaged packet is believed only while its times rise towards its end.
     fn drop_doubtful(&mut self, first_row: usize, packet: OpenPacket) {
-        let (mut earliest, latest) = (packet.times.0, packet.times.1.unwrap_or(Nanos::MAX));
-        let is_doubtful =
-            |row: &Row| !(std::mem::replace(&mut earliest, row.time)..=latest).contains(&row.time);
-        if let Some(kept) = self.rows[first_row..].iter().position(is_doubtful) {
+        let (earliest, latest) = (packet.times.0, packet.times.1.unwrap_or(Nanos::MAX));
+        if let Some(kept) = first_doubtful(&self.rows[first_row..], earliest, latest) {
             self.understood = (self.rows[first_row + kept].locator - self.stream.first_locator).div_ceil(8);
             self.rows.truncate(first_row + kept);
         }
     }
 
     fn count_odd_times(&mut self, first_row: usize, packet: OpenPacket) {
+        // A packet's end time would show a false wrap as events that are late.
+        let wrap = self.schema.streams[packet.class].wrap_period().filter(|_| packet.times.1.is_none());
         for row in &self.rows[first_row..] {
             let byte = (row.locator - self.stream.first_locator) / 8;
-            if self.latest.replace(row.time).is_some_and(|latest| row.time < latest) {
+            let step = self.latest.replace(row.time).map_or(0, |latest| row.time.saturating_sub(latest));
+            if step < 0 {
                 self.findings.backwards.add(byte);
+            } else if wrap.is_some_and(|wrap| step <= wrap && wrap - step < wrap / TINY_FALL) {
+                self.findings.wraps.add(byte);
             }
             if packet.times.1.is_some_and(|end| row.time > end) {
                 self.findings.late.add(byte);
@@ -334,14 +348,20 @@ impl<'a> StreamReader<'a> {
     }
 
     fn finish(&mut self) {
-        self.report_skipped(self.stream.file.len, None);
+        self.report_skipped(self.stream.file.input.len(), None);
         self.state = State::Done;
     }
 
     fn report_skipped(&mut self, end: u64, until: Option<Nanos>) {
         if let Some((fault, byte)) = self.fault.take() {
             let bytes = if byte < end { byte } else { self.understood.min(end) }..end;
-            self.findings.damage.push(Damage { bytes, fault, since: self.latest, until });
+            self.findings.damage.push(Damage {
+                bytes,
+                fault,
+                unknown_id: self.unknown_id.take(),
+                since: self.latest,
+                until,
+            });
         }
     }
 }

@@ -5,7 +5,7 @@ use std::io;
 use super::bytes::{i64_at, u16_at, u32_at};
 use super::record::{MARK_LEN, has_record_mark};
 use super::xpress;
-use crate::formats::Input;
+use crate::import::Input;
 
 pub(super) const BUFFER_HEADER_LEN: usize = 72;
 /// Windows allows 16 MiB.
@@ -103,29 +103,29 @@ impl Buffer {
         Ok(Contents { records: expanded.bytes, unread: expanded.unread })
     }
 
-    /// As `read`, into a vector of their own.
-    pub(super) fn read_records(&self, input: &Input) -> io::Result<Vec<u8>> {
-        let mut scratch = Scratch::default();
+    /// As `read`, into a vector of their own, which may be `spare`.
+    pub(super) fn read_records(&self, input: &Input, spare: Vec<u8>) -> io::Result<Vec<u8>> {
+        let mut scratch = Scratch { stored: spare, expanded: Vec::new() };
         let len = self.read(input, &mut scratch)?.records.len();
-        let mut records = match input {
+        let mut records = match input.in_memory() {
             _ if self.is_compressed() => scratch.expanded,
-            Input::File { .. } => scratch.stored,
-            Input::Memory(_) => input.read_vec(self.offset + BUFFER_HEADER_LEN as u64, len)?,
+            None => scratch.stored,
+            Some(_) => input.read_vec(self.offset + BUFFER_HEADER_LEN as u64, len)?,
         };
         records.truncate(len);
         Ok(records)
     }
 }
 
-/// Where a record is: its buffer's number, and its offset among that buffer's records. Offsets are
-/// multiples of 8, which leaves a bit to say that the record has an activity id.
+/// Where a record is: its buffer's number among those of all files, and its offset among that buffer's records. Offsets are
+/// multiples of 8, which leaves bits to say that the record has an activity id, or a stack of its own.
 #[derive(Clone, Copy)]
 pub(super) struct Locator(pub(super) u64);
 
 impl Locator {
     #[inline]
-    pub(super) fn new(buffer: usize, offset: usize, has_activity: bool) -> Self {
-        Self((buffer as u64) << 32 | offset as u64 | u64::from(has_activity))
+    pub(super) fn new(buffer: usize, offset: usize, has_activity: bool, has_stack: bool) -> Self {
+        Self((buffer as u64) << 32 | offset as u64 | u64::from(has_stack) << 1 | u64::from(has_activity))
     }
 
     #[inline]
@@ -141,5 +141,10 @@ impl Locator {
     #[inline]
     pub(super) fn has_activity(self) -> bool {
         self.0 & 1 != 0
+    }
+
+    #[inline]
+    pub(super) fn has_stack(self) -> bool {
+        self.0 & 2 != 0
     }
 }

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use super::buffer::{BUFFER_HEADER_LEN, Buffer, MAX_BUFFER_LEN};
 use super::record::{MARK_LEN, has_record_mark};
 use super::xpress;
-use crate::formats::Input;
+use crate::import::Input;
 
 /// Enough for a buffer's header and the mark of its first record, compressed or not.
 const PROBE_LEN: usize = BUFFER_HEADER_LEN + 16;

@@ -1,16 +1,14 @@
 //! Says what a file lacks: which bytes were skipped, and at which times events may be missing.
-//!
-//! A processor's buffers follow one another in time. What was lost from it therefore lies between its
-//! last event before the damage and its first event after.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::buffer::{BUFFER_HEADER_LEN, Buffer, MAX_EXPANSION};
 use super::chain::{ChainFault, Link};
-use super::header::{Clock, LogHeader};
+use super::header::LogHeader;
+use crate::import::{GapTracker, Stream, TickClock};
 use crate::support::units::{bytes, count, counted};
-use crate::trace::{Diagnostics, Nanos, Span, SpanSet};
+use crate::trace::{Diagnostics, Nanos, WarningKind};
 
 /// How the reading of one buffer went.
 #[derive(Clone, Debug)]
@@ -25,32 +23,31 @@ pub(super) struct Outcome {
     pub(super) falls: u64,
 }
 
-#[derive(Default)]
 struct Processor {
-    last: Nanos,
-    /// The value of `Survey::breaks` at its last buffer; `None` if the end of that buffer was lost.
-    whole_until_break: Option<usize>,
-    /// It wrote two buffers with no break between or after them.
+    stream: Stream,
+    /// It wrote two buffers with no damage between them.
     went_on: bool,
 }
 
-struct Survey<'a> {
-    diagnostics: &'a Diagnostics,
-    /// How often so far buffers of unknown processors were lost.
-    breaks: usize,
+#[derive(Default)]
+struct Survey {
+    diagnostics: Diagnostics,
+    /// When the file's first event is.
+    start: Nanos,
     processors: BTreeMap<u16, Processor>,
-    gaps: Vec<Span>,
+    gaps: GapTracker,
 }
 
-/// Reports all that is wrong with the buffers, which are in file order, and returns the gaps.
+/// Gives all that is wrong with one file's buffers, which are in file order, and adds its gaps.
 pub(super) fn survey(
     outcomes: &[Outcome],
     header: &LogHeader,
-    clock: &Clock,
-    end: Nanos,
-    diagnostics: &Diagnostics,
-) -> Vec<Span> {
-    let mut survey = Survey { diagnostics, breaks: 0, processors: BTreeMap::new(), gaps: Vec::new() };
+    clock: &TickClock,
+    gaps: &mut GapTracker,
+) -> Diagnostics {
+    let start =
+        outcomes.iter().filter_map(|outcome| outcome.ticks).min().map_or(0, |(first, _)| clock.nanos(first));
+    let mut survey = Survey { start, ..Survey::default() };
     let found = outcomes.iter().filter(|outcome| !outcome.link.is_repeat).count();
     let missing = header.expected_buffers().map(|expected| expected.saturating_sub(found));
     let is_whole = |outcome: &Outcome| {
@@ -58,7 +55,18 @@ pub(super) fn survey(
     };
     let unexplained = missing.filter(|&missing| missing > 0 && outcomes.iter().all(is_whole));
     let holes = unexplained.and_then(|missing| holes_in_sequence(outcomes, missing));
-    for outcome in outcomes {
+    let mut in_time: Vec<&Outcome> = outcomes.iter().collect();
+    if let Some(by_header) = header.overwritten(found) {
+        // The header of a file that was never closed counts none, but the oldest numbers are gone.
+        let oldest = outcomes.iter().skip(1).map(|outcome| outcome.link.buffer.sequence).min();
+        let skipped =
+            oldest.filter(|_| !header.closed).map_or(0, |oldest| oldest.saturating_sub(2).max(0) as u64);
+        if let overwritten @ 1.. = skipped.max(by_header as u64) {
+            in_time.sort_by_key(|outcome| (outcome.link.number > 0, outcome.link.buffer.sequence));
+            survey.wrapped(overwritten);
+        }
+    }
+    for outcome in in_time {
         if let Some(&lost) = holes.as_ref().and_then(|holes| holes.get(&outcome.link.number)) {
             survey.missing_before(&outcome.link.buffer, lost);
         }
@@ -71,14 +79,14 @@ pub(super) fn survey(
         survey.cut_short(last.link.buffer.end(), format!("{} early", counted(missing as u64, "buffer")));
     }
     // A quiet processor writes its only buffer as the recording ends, with events of any time in it.
-    let went_on = |it: &Processor| it.went_on && it.whole_until_break == Some(survey.breaks);
-    let ended_in_damage = survey.breaks > 0 && !survey.processors.values().any(went_on);
+    let went_on = |it: &Processor| it.went_on && !survey.gaps.is_interrupted(&it.stream);
+    let ended_in_damage = survey.gaps.damages() > 0 && !survey.processors.values().any(went_on);
     if ended_in_damage && survey.processors.len() < header.processors as usize {
-        survey.gaps.push(Span::new(0, end));
+        survey.gaps.add(Some(start), None);
     }
-    let unfinished = survey.processors.values().filter(|it| it.whole_until_break != Some(survey.breaks));
-    survey.gaps.extend(unfinished.map(|processor| Span::new(processor.last, end)));
-    survey.gaps.into_iter().collect::<SpanSet>().spans().to_vec()
+    survey.processors.values().for_each(|processor| survey.gaps.close(&processor.stream));
+    gaps.append(survey.gaps);
+    survey.diagnostics
 }
 
 /// How many buffers are missing before which, if the sequence numbers account for all `missing`.
@@ -91,25 +99,27 @@ fn holes_in_sequence(outcomes: &[Outcome], missing: usize) -> Option<BTreeMap<us
     (holes.values().sum::<u64>() == missing as u64).then_some(holes)
 }
 
-impl Survey<'_> {
-    fn place_in_time(&mut self, outcome: &Outcome, clock: &Clock) {
+impl Survey {
+    fn place_in_time(&mut self, outcome: &Outcome, clock: &TickClock) {
         let buffer = &outcome.link.buffer;
         // The first buffer is no processor's.
         if outcome.link.number == 0 && outcome.skipped == 0 {
             return;
         }
-        let unseen = || Processor { whole_until_break: Some(0), ..Processor::default() };
-        let processor = self.processors.entry(buffer.cpu).or_insert_with(unseen);
-        if let Some((first, last)) = outcome.ticks.map(|(a, b)| (clock.nanos(a), clock.nanos(b))) {
-            if buffer.follows_loss() || processor.whole_until_break != Some(self.breaks) {
-                let until = if buffer.follows_loss() { last } else { first };
-                self.gaps.push(Span::at(processor.last).hull(Span::at(until)));
+        let unseen = || Processor { stream: Stream::since(self.start), went_on: false };
+        let Processor { stream, went_on } = self.processors.entry(buffer.cpu).or_insert_with(unseen);
+        if let Some((first, last)) = outcome.ticks {
+            *went_on = !self.gaps.is_interrupted(stream);
+            // The logger does not say where in the buffer it dropped events.
+            if buffer.follows_loss() {
+                stream.lose();
+            } else {
+                self.gaps.arrive(stream, clock.nanos(first));
             }
-            let went_on = processor.whole_until_break == Some(self.breaks);
-            *processor = Processor { last, whole_until_break: Some(self.breaks), went_on };
+            self.gaps.arrive(stream, clock.nanos(last));
         }
         if outcome.skipped > 0 {
-            processor.whole_until_break = None;
+            stream.lose();
         }
     }
 
@@ -117,7 +127,7 @@ impl Survey<'_> {
         let Outcome { link: Link { buffer, fault, .. }, read, skipped, falls, .. } = outcome;
         let Buffer { offset, .. } = *buffer;
         if *falls > 0 {
-            self.diagnostics.report("time_backwards", *falls, offset, move |falls| {
+            self.diagnostics.report(WarningKind::TimeBackwards, *falls, offset, move |falls| {
                 format!(
                     "time goes backwards at {} (first in the buffer at byte {}); events are shown in order \
                      of time, which may not be the order in which they happened",
@@ -130,7 +140,7 @@ impl Survey<'_> {
             return;
         }
         if buffer.expands_too_far() {
-            self.diagnostics.report("expansion_limit", 1, offset, move |buffers| {
+            self.diagnostics.report(WarningKind::ExpansionLimit, 1, offset, move |buffers| {
                 format!(
                     "{} would expand by more than the limit of {MAX_EXPANSION} times (first at byte {}); \
                      what lies past the limit was skipped",
@@ -147,7 +157,7 @@ impl Survey<'_> {
     fn check_link(&mut self, link: &Link, missing: Option<usize>) {
         let Buffer { offset, .. } = link.buffer;
         if link.is_repeat {
-            self.diagnostics.report("repeated_buffer", 1, offset, move |buffers| {
+            self.diagnostics.report(WarningKind::RepeatedBuffer, 1, offset, move |buffers| {
                 format!(
                     "the file is damaged: it holds {} a second time (first at byte {}); each was read once",
                     counted(buffers, "buffer"),
@@ -159,11 +169,11 @@ impl Survey<'_> {
             None => {}
             Some(ChainFault::Zeros(_)) if missing.is_none_or(|missing| missing == 0) => {}
             Some(ChainFault::Skipped(Range { start, end }) | ChainFault::Zeros(Range { start, end })) => {
-                self.breaks += 1;
+                self.gaps.damage();
                 self.skipped(start, end - start);
             }
             Some(ChainFault::Cut) => self.cut_short(link.buffer.end(), "in the middle of a buffer".to_owned()),
-            Some(ChainFault::WrongSize) => self.diagnostics.report("wrong_buffer_size", 1, offset, move |n| {
+            Some(ChainFault::WrongSize) => self.diagnostics.report(WarningKind::WrongBufferSize, 1, offset, move |n| {
                 format!(
                     "the file is damaged: the size of {} is wrong (first at byte {}); each was read up to \
                      the next buffer",
@@ -176,19 +186,21 @@ impl Survey<'_> {
 
     fn check_header(&mut self, header: &LogHeader) {
         if !header.closed {
-            self.breaks += 1;
-            self.diagnostics.report("never_closed", 1, 0, |_| {
+            self.gaps.damage();
+            self.diagnostics.report(WarningKind::NeverClosed, 1, 0, |_| {
                 "the recording was never closed, so its last events may be missing".to_owned()
             });
         }
         if header.frequency.is_none() {
-            self.diagnostics.report("clock_unknown", 1, 0, |_| {
+            self.diagnostics.report(WarningKind::ClockUnknown, 1, 0, |_| {
                 "the file's header gives no usable clock rate; times assume 10 MHz and may be wrong"
                     .to_owned()
             });
         }
-        let losses =
-            [("lost_events", "event", header.events_lost), ("lost_buffers", "buffer", header.buffers_lost)];
+        let losses = [
+            (WarningKind::LostEvents, "event", header.events_lost),
+            (WarningKind::LostBuffers, "buffer", header.buffers_lost),
+        ];
         for (kind, noun, lost) in losses.into_iter().filter(|&(_, _, lost)| lost > 0) {
             self.diagnostics.report(kind, lost.into(), 0, move |lost| {
                 format!(
@@ -201,7 +213,7 @@ impl Survey<'_> {
     }
 
     fn skipped(&self, start: u64, len: u64) {
-        self.diagnostics.report("damaged_bytes", len, start, move |len| {
+        self.diagnostics.report(WarningKind::DamagedBytes, len, start, move |len| {
             format!(
                 "the file is damaged: {} skipped, first at byte {}; the events there are missing",
                 bytes(len),
@@ -211,8 +223,8 @@ impl Survey<'_> {
     }
 
     fn missing_before(&mut self, &Buffer { offset, .. }: &Buffer, lost: u64) {
-        self.breaks += 1;
-        self.diagnostics.report("missing_buffers", lost, offset, move |lost| {
+        self.gaps.damage();
+        self.diagnostics.report(WarningKind::MissingBuffers, lost, offset, move |lost| {
             format!(
                 "the file is damaged: it lacks {}, first before byte {}; the events there are missing",
                 counted(lost, "buffer"),
@@ -221,9 +233,20 @@ impl Survey<'_> {
         });
     }
 
+    fn wrapped(&mut self, overwritten: u64) {
+        self.gaps.damage();
+        self.diagnostics.report(WarningKind::CircularWrapped, overwritten, 0, |buffers| {
+            format!(
+                "this circular file has wrapped and overwritten {}, so its earliest events are missing; a \
+                 larger file would keep them",
+                counted(buffers, "buffer")
+            )
+        });
+    }
+
     fn cut_short(&mut self, at: u64, how: String) {
-        self.breaks += 1;
-        self.diagnostics.report("cut_short", 1, at, move |_| {
+        self.gaps.damage();
+        self.diagnostics.report(WarningKind::CutShort, 1, at, move |_| {
             format!("the file is cut short: it ends {how}, at byte {}; later events are missing", count(at))
         });
     }

@@ -2,32 +2,61 @@
 //!
 //! A stop closes a start of the same provider and base name: the innermost one of its thread and
 //! activity, else of its activity on any thread, else of its thread. Only records that have an
-//! activity id or an `IsStart` field are read from the file.
+//! activity id or an `IsStart` field are read from the file. EventSource's `XStart` and `XStop` make a
+//! slice `X`.
+//!
+//! Most stops follow their starts closely. Those pairs are found in pieces of the trace on every core,
+//! and only what a piece leaves open is paired in order.
 
+use std::convert::Infallible;
 use std::hash::Hash;
+use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::buffer::Locator;
-use super::identity::text_in;
 use super::schema::builtin::{SCOPE_FLAG_FIELD, SCOPE_KEY_FIELD, SCOPE_NAME_FIELDS};
-use super::source::EtlDecoder;
+use super::source::{EtlDecoder, EtlSource};
+use super::tasks::text_in;
+use crate::support::interner::Interner;
+use crate::support::parallel;
 use crate::trace::{
-    Decoder, EventId, Fields, NameId, OpenSlice, Role, ThreadId, TimelineBuilder, Trace, Unclosed, Value,
+    Decoder, EventId, Fields, Kind, KindId, NameId, OpenSlice, Part, Role, ThreadId, TimelineBuilder, Trace,
+    Value,
 };
 
 /// The track of slices that end on another thread than they began on.
 const ACTIVITY_TRACK: &str = "Activities";
 
+/// Tests need pieces that their few events cross.
+const EVENTS_PER_PIECE: usize = if cfg!(test) { 7 } else { 1 << 15 };
+
 type Activity = [u8; 16];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Part {
+enum Edge {
     None,
     Start,
     Stop,
     /// The payload says which.
     Either,
+}
+
+/// What a piece leaves to be done in order. An activity is given by its place in the piece's list.
+#[derive(Clone, Copy)]
+enum Step {
+    Pair(EventId, EventId),
+    Start(EventId, Option<u32>),
+    Stop(EventId, Option<u32>),
+    Either(EventId),
+}
+
+struct Piece<'a> {
+    decoder: EtlDecoder<'a>,
+    steps: Vec<Step>,
+    activities: Vec<Activity>,
+    /// By thread and name: the steps that started, with no activity since, and are still open.
+    open: HashMap<(ThreadId, u32), Vec<u32>>,
 }
 
 #[derive(Clone, Copy)]
@@ -47,53 +76,137 @@ struct ActivityStart {
 struct Pairing<'a, 'b> {
     trace: &'a Trace,
     into: &'a mut TimelineBuilder<'b>,
+    /// By kind: the name of its slices, where that is not its base name, and then that name's id.
+    stems: Vec<Option<(&'a str, Option<NameId>)>>,
     by_thread: HashMap<(ThreadId, NameId), Vec<Start>>,
     by_activity: HashMap<(Option<ThreadId>, NameId, Activity), Vec<Start>>,
     activities: Vec<ActivityStart>,
     by_payload: HashMap<(ThreadId, NameId, Option<i128>), Vec<OpenSlice>>,
 }
 
-pub(super) fn pair(trace: &Trace, mut decoder: EtlDecoder<'_>, into: &mut TimelineBuilder<'_>) {
-    into.set_unclosed(Unclosed::Marker);
-    let part_of = |(id, kind): (_, &crate::trace::Kind)| match kind.role {
-        Role::Begin => Part::Start,
-        Role::End => Part::Stop,
-        _ if decoder.has_field(id, SCOPE_FLAG_FIELD) => Part::Either,
-        _ => Part::None,
-    };
-    let parts: Vec<Part> = trace.catalog().kinds().map(part_of).collect();
-    let mut pairing = Pairing {
-        trace,
-        into,
-        by_thread: HashMap::default(),
-        by_activity: HashMap::default(),
-        activities: Vec::new(),
-        by_payload: HashMap::default(),
-    };
-    let mut fields = Fields::default();
-    for (index, kind) in trace.events().kinds.iter().enumerate() {
-        let event = EventId::new(index);
-        let mut activity = || {
-            let has_one = Locator(trace.locator(event)).has_activity();
-            has_one.then(|| decoder.activity(event)).flatten()
+pub(super) fn pair(source: &EtlSource, part: Part<'_>, into: &mut TimelineBuilder<'_>) {
+    let (trace, stems, decoder) = (part.trace(), stems(part), source.etl_decoder(part));
+    let mut names = Interner::default();
+    let describe = |(id, kind): (KindId, &'_ Kind)| {
+        let edge = match kind.role {
+            Role::Begin => Edge::Start,
+            Role::End => Edge::Stop,
+            _ if decoder.has_field(kind, SCOPE_FLAG_FIELD) => Edge::Either,
+            _ => Edge::None,
         };
-        match parts[kind.index()] {
-            Part::None => {}
-            Part::Start => pairing.start(event, activity()),
-            Part::Stop => pairing.stop(event, activity()),
-            Part::Either => {
-                fields.clear();
-                decoder.fields(event, &mut fields);
-                pairing.start_or_stop(event, &fields);
+        let name = stems[id.index()].map_or(trace[id].base_name(), |(stem, _)| stem);
+        (edge, names.intern((kind.provider, name)) as u32)
+    };
+    let edges: Vec<(Edge, u32)> = part.kinds().map(describe).collect();
+    let (by_thread, by_activity, activities, by_payload) = Default::default();
+    let mut pairing = Pairing { trace, into, stems, by_thread, by_activity, activities, by_payload };
+    let mut fields = Fields::default();
+    let Ok(()) = parallel::in_order(
+        parallel::pieces(0..part.event_count(), EVENTS_PER_PIECE),
+        || {
+            let (steps, activities, open) = Default::default();
+            Piece { decoder: source.etl_decoder(part), steps, activities, open }
+        },
+        |piece, places| piece.read(part, places, &edges),
+        |piece, ()| {
+            pairing.take(piece, &mut fields);
+            Ok::<_, Infallible>(())
+        },
+    );
+}
+
+impl Piece<'_> {
+    /// `edges` has each kind of the part, with a number for the name of its slices.
+    fn read(&mut self, part: Part<'_>, places: Range<usize>, edges: &[(Edge, u32)]) {
+        self.steps.clear();
+        self.activities.clear();
+        self.open.clear();
+        let first_kind = part.kinds().next().map_or(0, |(id, _)| id.index());
+        for event in part.event_ids_at(places) {
+            let (edge, name) = edges[part.kind_of(event).index() - first_kind];
+            match edge {
+                Edge::None => continue,
+                Edge::Either => {
+                    self.steps.push(Step::Either(event));
+                    continue;
+                }
+                Edge::Start | Edge::Stop => {}
+            }
+            let (open, mut activity) = (self.open.entry((part.thread_of(event), name)).or_default(), None);
+            if Locator(part.locator(event)).has_activity() {
+                open.clear();
+                activity = self.decoder.activity(event).map(|id| {
+                    self.activities.push(id);
+                    self.activities.len() as u32 - 1
+                });
+            }
+            if edge == Edge::Start {
+                open.extend(activity.is_none().then_some(self.steps.len() as u32));
+                self.steps.push(Step::Start(event, activity));
+            } else if let Some(step) = open.pop().map(|at| &mut self.steps[at as usize])
+                && let Step::Start(start, _) = *step
+            {
+                *step = Step::Pair(start, event);
+            } else {
+                self.steps.push(Step::Stop(event, activity));
             }
         }
     }
 }
 
+/// Finds the starts `XStart` and the stops `XStop` that have each other, and no partner of their own name.
+fn stems(part: Part<'_>) -> Vec<Option<(&str, Option<NameId>)>> {
+    let known: HashSet<_> =
+        part.kinds().map(|(_, kind)| (kind.provider, kind.role, kind.base_name())).collect();
+    let mut stems = vec![None; part.catalog().kinds().len()];
+    for (id, kind) in part.kinds() {
+        let (own_ending, partner_ending, partner_role) = match kind.role {
+            Role::Begin => ("Start", "Stop", Role::End),
+            Role::End => ("Stop", "Start", Role::Begin),
+            _ => continue,
+        };
+        let has_partner = |name: &str| known.contains(&(kind.provider, partner_role, name));
+        if let Some(stem) = kind.base_name().strip_suffix(own_ending)
+            && has_partner(&format!("{stem}{partner_ending}"))
+            && !has_partner(kind.base_name())
+        {
+            stems[id.index()] = Some((if stem.is_empty() { "Start" } else { stem }, None));
+        }
+    }
+    stems
+}
+
 impl Pairing<'_, '_> {
-    #[inline]
+    fn take(&mut self, piece: &mut Piece<'_>, fields: &mut Fields) {
+        let activity = |at: Option<u32>| at.map(|at| piece.activities[at as usize]);
+        for &step in &piece.steps {
+            match step {
+                Step::Pair(start, stop) => {
+                    let name = self.name_of(start);
+                    let slice = self.into.begin(start, self.into.thread(self.trace.thread_of(start)), name);
+                    self.into.end(slice, stop);
+                }
+                Step::Start(event, at) => self.start(event, activity(at)),
+                Step::Stop(event, at) => self.stop(event, activity(at)),
+                Step::Either(event) => {
+                    fields.clear();
+                    piece.decoder.fields(event, fields);
+                    self.start_or_stop(event, fields);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn name_of(&mut self, event: EventId) -> NameId {
+        match &mut self.stems[self.trace.kind_of(event).index()] {
+            Some((stem, id)) => *id.get_or_insert_with(|| self.into.name(event, stem)),
+            None => self.into.name_of(event),
+        }
+    }
+
     fn start(&mut self, event: EventId, activity: Option<Activity>) {
-        let (thread, name) = (self.trace.thread_of(event), self.into.name_of(event));
+        let (thread, name) = (self.trace.thread_of(event), self.name_of(event));
         let slice = self.into.begin(event, self.into.thread(thread), name);
         let start = Start { slice, activity: activity.map(|_| self.activities.len() as u32) };
         self.by_thread.entry((thread, name)).or_default().push(start);
@@ -105,9 +218,8 @@ impl Pairing<'_, '_> {
         }
     }
 
-    #[inline]
     fn stop(&mut self, event: EventId, activity: Option<Activity>) {
-        let (thread, name) = (self.trace.thread_of(event), self.into.name_of(event));
+        let (thread, name) = (self.trace.thread_of(event), self.name_of(event));
         let of_activity = activity.and_then(|id| {
             let mut pop = |thread| pop_open(&mut self.by_activity, (thread, name, id), &self.activities);
             pop(Some(thread)).or_else(|| pop(None))

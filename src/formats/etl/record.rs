@@ -38,7 +38,7 @@ pub(super) enum Family {
     Message,
 }
 
-/// What a header says of the sort of its record.
+/// What a header says of the type of its record.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Descriptor {
     /// As it lies in the file.
@@ -66,6 +66,8 @@ pub(super) struct Record<'a> {
     pub(super) activity: [u8; 16],
     /// A TraceLogging event's description of itself.
     pub(super) metadata: &'a [u8],
+    /// In an extended item.
+    pub(super) has_stack: bool,
     items: &'a [u8],
     pub(super) payload: &'a [u8],
 }
@@ -100,12 +102,13 @@ impl<'a> Record<'a> {
         let (header, body) = bytes.split_first_chunk::<EVENT_HEADER_LEN>()?;
         let flags = u16_at(header, 4)?;
         let (mut rest, mut metadata) = (Cursor(body), &body[..0]);
-        let mut more = flags & EVENT_HAS_ITEMS != 0;
+        let (mut more, mut has_stack) = (flags & EVENT_HAS_ITEMS != 0, false);
         while more {
             let item = Item::take(&mut rest)?;
             if item.kind == item::TRACELOGGING {
                 metadata = item.data;
             }
+            has_stack |= matches!(item.kind, item::STACK_32 | item::STACK_64);
             more = item.more;
         }
         let descriptor = Descriptor {
@@ -121,6 +124,7 @@ impl<'a> Record<'a> {
             keywords: u64_at(header, 48)?,
             activity: array_at(header, 64)?,
             metadata,
+            has_stack,
             items: &body[..body.len() - rest.0.len()],
             ..Self::with_thread(descriptor, bytes, rest.0)?
         })
@@ -203,6 +207,7 @@ impl<'a> Record<'a> {
             keywords: 0,
             activity: [0; 16],
             metadata: &[],
+            has_stack: false,
             items: &[],
             payload,
         }

@@ -1,7 +1,7 @@
-//! The one pass over a file: finds every record's time, sort and thread, on all cores.
+//! The one pass over a file: finds every record's time, type and thread, on all cores.
 //!
-//! Each worker numbers the sorts and threads that it meets by itself, and the numbers are made global
-//! when its batch joins the store. Payloads are left alone, except for the few that loading needs.
+//! Each worker numbers the types and threads that it meets by itself, and the numbers are made global
+//! when its batch joins the sorter. Payloads are left alone, except for the few that loading needs.
 
 use std::io;
 
@@ -11,13 +11,14 @@ use super::buffer::{Locator, Scratch};
 use super::bytes::u32_at;
 use super::chain::{Chain, ChainFault, Link};
 use super::damage::Outcome;
+use super::header::LogFile;
 use super::record::{NO_ID, Record};
-use super::sorts::{Sort, SortKey, SortTable};
-use crate::formats::{Input, LoadError};
-use crate::support::numbering::Numbering;
+use super::record_types::{RecordType, RecordTypeKey, RecordTypes};
+use crate::import::{LoadError, RawEvents, Row, Sorter, Writer, first_doubtful, merge_columns, sort_rows};
+use crate::support::interner::Interner;
 use crate::support::parallel;
 use crate::support::progress::Progress;
-use crate::trace::{Columns, EventStore, KindId, Row, ThreadId, sort_rows};
+use crate::trace::{KindKey, OsId, WriterId};
 
 /// The length of records in a batch: tens of thousands of them.
 const BATCH_LEN: usize = 4 << 20;
@@ -27,51 +28,77 @@ const UNUSED_FLAGS_LEN: usize = 4;
 
 /// A pid and a tid as a record gives them. Either may be `NO_ID`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Writer {
-    pub(super) pid: u32,
-    pub(super) tid: u32,
+struct RecordIds {
+    pid: u32,
+    tid: u32,
+}
+
+impl RecordIds {
+    fn writer(self) -> Writer {
+        let os_id = |id| if id == NO_ID { OsId::Unknown } else { OsId::number(id) };
+        Writer::Ids { pid: os_id(self.pid), tid: os_id(self.tid) }
+    }
 }
 
 /// A record that describes a process, a thread or other events, with a copy of its payload.
-pub(super) struct Note {
+pub(super) struct MetadataRecord {
     pub(super) ticks: i64,
-    pub(super) kind: KindId,
+    pub(super) kind: KindKey,
     pub(super) pid: u32,
     pub(super) locator: u64,
     pub(super) payload: Box<[u8]>,
 }
 
 pub(super) struct Scan {
-    /// Times are still ticks, kinds index `sorts`, and threads index `writers`.
-    pub(super) events: Columns,
-    pub(super) sorts: Vec<Sort>,
+    /// Times are still ticks, and kinds index `types`.
+    pub(super) events: RawEvents,
+    pub(super) types: Vec<RecordType>,
     pub(super) writers: Vec<Writer>,
     /// In time order.
-    pub(super) notes: Vec<Note>,
-    /// In file order.
-    pub(super) outcomes: Vec<Outcome>,
+    pub(super) notes: Vec<MetadataRecord>,
+    /// For each file, in file order.
+    pub(super) outcomes: Vec<Vec<Outcome>>,
+    /// Whether any record has a stack in its extended data.
+    pub(super) has_stack_items: bool,
 }
 
-pub(super) fn scan(input: &Input, mut chain: Chain<'_>, progress: &Progress) -> Result<Scan, LoadError> {
-    progress.start("reading", input.len());
-    let mut merger = Merger::default();
+pub(super) fn scan(files: &[LogFile], progress: &Progress) -> Result<Scan, LoadError> {
+    progress.start("reading", files.iter().map(|file| file.input.len()).sum());
+    let (mut merger, mut columns, mut outcomes) = (Merger::default(), Vec::new(), Vec::<Vec<_>>::new());
+    for file in files {
+        scan_file(file, outcomes.iter().map(Vec::len).sum(), &mut merger, progress)?;
+        columns.push(std::mem::take(&mut merger.sorter).finish());
+        merger.outcomes.sort_unstable_by_key(|outcome| outcome.link.number);
+        outcomes.push(std::mem::take(&mut merger.outcomes));
+    }
+    let Merger { types, writers, mut notes, has_stack_items, .. } = merger;
+    notes.sort_by_key(|note| note.ticks);
+    let writers = writers.values().iter().map(|ids| ids.writer()).collect();
+    Ok(Scan { events: merge_columns(columns), types, writers, notes, outcomes, has_stack_items })
+}
+
+/// `first_buffer` counts the buffers of the files before this one.
+fn scan_file(
+    file: &LogFile,
+    first_buffer: usize,
+    merger: &mut Merger,
+    progress: &Progress,
+) -> Result<(), LoadError> {
+    let input = &file.input;
+    let mut chain = Chain::new(input, file.first, file.header.buffer_size as usize);
     // Not starting threads saves more than they could on a small file.
     let most_batches = if input.len() < 64 * 1024 { 1 } else { usize::MAX };
     let batch_len = if most_batches == 1 { usize::MAX } else { BATCH_LEN };
     parallel::in_order(
         std::iter::from_fn(|| next_batch(&mut chain, batch_len)).take(most_batches),
-        Worker::default,
-        |worker, links| worker.read_batch(input, links?),
+        || Worker { first_buffer, ..Worker::default() },
+        |worker, links| worker.read_batch(file, links?),
         |worker, read: io::Result<()>| {
             read?;
             progress.advance(worker.outcomes.iter().map(|it| it.link.buffer.stored as u64).sum())?;
             merger.add(worker)
         },
-    )?;
-    let Merger { store, sorts, writers, mut notes, mut outcomes, .. } = merger;
-    notes.sort_by_key(|note| note.ticks);
-    outcomes.sort_unstable_by_key(|outcome| outcome.link.number);
-    Ok(Scan { events: store.finish(), sorts, writers: writers.into_values(), notes, outcomes })
+    )
 }
 
 fn next_batch(chain: &mut Chain<'_>, batch_len: usize) -> Option<io::Result<Vec<Link>>> {
@@ -91,19 +118,21 @@ fn next_batch(chain: &mut Chain<'_>, batch_len: usize) -> Option<io::Result<Vec<
 
 #[derive(Default)]
 struct Worker {
+    first_buffer: usize,
     scratch: Scratch,
-    sorts: SortTable,
-    writers: Numbering<Writer>,
+    types: RecordTypes,
+    writers: Interner<RecordIds>,
     /// The global ids of this worker's numbers, as far as they have been given.
-    global_kinds: Vec<KindId>,
-    global_threads: Vec<ThreadId>,
+    global_kinds: Vec<KindKey>,
+    global_writers: Vec<WriterId>,
     rows: Vec<Row>,
-    notes: Vec<Note>,
+    notes: Vec<MetadataRecord>,
     outcomes: Vec<Outcome>,
+    has_stack_items: bool,
 }
 
 impl Worker {
-    fn read_batch(&mut self, input: &Input, mut links: Vec<Link>) -> io::Result<()> {
+    fn read_batch(&mut self, file: &LogFile, mut links: Vec<Link>) -> io::Result<()> {
         self.rows.clear();
         // One processor's buffers make one sorted run, and few long runs merge fastest.
         links.sort_by_key(|link| link.buffer.cpu);
@@ -113,11 +142,17 @@ impl Worker {
                 self.outcomes.push(Outcome { link, ticks: None, read: 0, skipped: 0, falls: 0 });
                 continue;
             }
-            let contents = link.buffer.read(input, &mut scratch)?;
+            let contents = link.buffer.read(&file.input, &mut scratch)?;
             let outcome = self.read_buffer(link, contents.records, contents.unread);
             self.outcomes.push(outcome);
         }
         self.scratch = scratch;
+        if let Some(map) = file.ticks {
+            let of_outcomes = self.outcomes.iter_mut().flat_map(|it| &mut it.ticks).flat_map(|(a, b)| [a, b]);
+            let of_notes = self.notes.iter_mut().map(|note| &mut note.ticks);
+            let all = self.rows.iter_mut().map(|row| &mut row.time).chain(of_notes).chain(of_outcomes);
+            all.for_each(|ticks| *ticks = map.convert(*ticks));
+        }
         sort_rows(&mut self.rows);
         Ok(())
     }
@@ -152,26 +187,34 @@ impl Worker {
         let mut latest_writer = None;
         while let Some(record) = records.get(offset..).and_then(Record::parse) {
             ticks = record.ticks.unwrap_or(ticks);
-            let (number, is_needed_to_load) = self.sorts.find(&record);
-            let mut writer = Writer { pid: record.pid, tid: record.tid };
-            if writer.pid == NO_ID || writer.tid == NO_ID {
-                let sort = &self.sorts.all()[number];
+            let (number, is_needed_to_load) = self.types.find(&record);
+            let mut ids = RecordIds { pid: record.pid, tid: record.tid };
+            if ids.pid == NO_ID || ids.tid == NO_ID {
+                let record_type = &self.types.all()[number];
                 let id = |in_header: u32, in_payload: Option<usize>| match in_header {
                     NO_ID => in_payload.and_then(|at| u32_at(record.payload, at)).unwrap_or(NO_ID),
                     id => id,
                 };
-                writer =
-                    Writer { pid: id(record.pid, sort.pid_offset), tid: id(record.tid, sort.tid_offset) };
+                ids = RecordIds {
+                    pid: id(record.pid, record_type.pid_offset),
+                    tid: id(record.tid, record_type.tid_offset),
+                };
             }
-            let thread = match latest_writer {
-                Some((latest, thread)) if latest == writer => thread,
-                _ => latest_writer.insert((writer, ThreadId::new(self.writers.number(writer)))).1,
+            let writer = match latest_writer {
+                Some((latest, writer)) if latest == ids => writer,
+                _ => latest_writer.insert((ids, WriterId::new(self.writers.intern(ids)))).1,
             };
-            let kind = KindId::new(number);
-            let Locator(locator) = Locator::new(link.number, offset, record.activity != [0; 16]);
-            self.rows.push(Row { time: ticks, kind, thread, locator });
+            let kind = KindKey::new(number);
+            let Locator(locator) = Locator::new(
+                self.first_buffer + link.number,
+                offset,
+                record.activity != [0; 16],
+                record.has_stack,
+            );
+            self.has_stack_items |= record.has_stack;
+            self.rows.push(Row { time: ticks, kind, writer, locator });
             if is_needed_to_load {
-                self.notes.push(Note {
+                self.notes.push(MetadataRecord {
                     ticks,
                     kind,
                     pid: record.pid,
@@ -184,19 +227,15 @@ impl Worker {
         offset
     }
 
-    /// Damage can begin inside a record that still parses, and one wild time would move the whole
-    /// trace's origin. So a damaged buffer is believed only while its times rise towards its flush.
     /// Returns the offset of the first record dropped.
     fn drop_doubtful(&mut self, first_row: usize, link: &Link) -> Option<usize> {
         let latest = if link.buffer.flushed > 0 { link.buffer.flushed } else { i64::MAX };
-        let mut earliest = 1;
-        let is_doubtful =
-            |row: &Row| !(std::mem::replace(&mut earliest, row.time)..=latest).contains(&row.time);
-        let kept = first_row + self.rows[first_row..].iter().position(is_doubtful)?;
+        let kept = first_row + first_doubtful(&self.rows[first_row..], 1, latest)?;
         let dropped = Locator(self.rows[kept].locator);
         self.rows.truncate(kept);
-        let is_dropped =
-            |note: &mut Note| Locator(note.locator).buffer() == link.number && note.locator >= dropped.0;
+        let is_dropped = |note: &mut MetadataRecord| {
+            Locator(note.locator).buffer() == dropped.buffer() && note.locator >= dropped.0
+        };
         while self.notes.pop_if(is_dropped).is_some() {}
         Some(dropped.offset())
     }
@@ -204,32 +243,35 @@ impl Worker {
 
 #[derive(Default)]
 struct Merger {
-    store: EventStore,
-    kinds: HashMap<SortKey, KindId>,
-    sorts: Vec<Sort>,
-    writers: Numbering<Writer>,
-    notes: Vec<Note>,
+    sorter: Sorter,
+    kinds: HashMap<RecordTypeKey, KindKey>,
+    types: Vec<RecordType>,
+    writers: Interner<RecordIds>,
+    notes: Vec<MetadataRecord>,
     outcomes: Vec<Outcome>,
+    has_stack_items: bool,
 }
 
 impl Merger {
     fn add(&mut self, worker: &mut Worker) -> Result<(), LoadError> {
-        let Worker { global_kinds, global_threads, .. } = worker;
-        for sort in &worker.sorts.all()[global_kinds.len()..] {
-            global_kinds.push(*self.kinds.entry(sort.key.clone()).or_insert_with(|| {
-                self.sorts.push(sort.clone());
-                KindId::new(self.sorts.len() - 1)
+        let Worker { global_kinds, global_writers, .. } = worker;
+        for record_type in &worker.types.all()[global_kinds.len()..] {
+            global_kinds.push(*self.kinds.entry(record_type.key.clone()).or_insert_with(|| {
+                self.types.push(record_type.clone());
+                KindKey::new(self.types.len() - 1)
             }));
         }
-        for &writer in &worker.writers.values()[global_threads.len()..] {
-            global_threads.push(ThreadId::new(self.writers.number(writer)));
+        for &writer in &worker.writers.values()[global_writers.len()..] {
+            global_writers.push(WriterId::new(self.writers.intern(writer)));
         }
         for row in &mut worker.rows {
-            (row.kind, row.thread) = (global_kinds[row.kind.index()], global_threads[row.thread.index()]);
+            (row.kind, row.writer) = (global_kinds[row.kind.index()], global_writers[row.writer.index()]);
         }
-        let with_global_kind = |note: Note| Note { kind: global_kinds[note.kind.index()], ..note };
+        let with_global_kind =
+            |note: MetadataRecord| MetadataRecord { kind: global_kinds[note.kind.index()], ..note };
         self.notes.extend(worker.notes.drain(..).map(with_global_kind));
         self.outcomes.append(&mut worker.outcomes);
-        Ok(self.store.append(&mut worker.rows)?)
+        self.has_stack_items |= worker.has_stack_items;
+        Ok(self.sorter.append(&mut worker.rows)?)
     }
 }

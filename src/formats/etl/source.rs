@@ -1,23 +1,22 @@
-//! Goes back to the file for an event's payload, context and stack.
-
-use std::sync::OnceLock;
+//! Goes back to the file for an event's payload and context.
 
 use uuid::Uuid;
 
 use super::buffer::{Buffer, Locator};
-use super::bytes::{Cursor, guid_at, u32_at};
-use super::header::Clock;
-use super::kinds::Description;
-use super::modules::Modules;
+use super::bytes::{Cursor, guid_at};
+use super::damage::Outcome;
+use super::header::LogFile;
+use super::kinds::{self, Description};
 use super::pairing;
 use super::record::{Family, Record, item};
-use super::schema::{Fit, PayloadReader, Purpose, push_guid, push_sid, push_unknown_bytes};
-use super::stacks::Stacks;
-use crate::formats::{ChunkCache, ChunkReader, Input};
+use super::schema::{Fit, Layout, PayloadReader, Purpose, push_guid, push_sid, push_unknown_bytes, words};
+use super::stacks;
+use crate::import::{ChunkCache, ChunkReader, Request, TickClock, report_unreadable};
 use crate::support::text::printable;
 use crate::support::units::{self, counted};
 use crate::trace::{
-    Decoder, EventId, Fields, KindId, OsId, Scheduling, Source, TimelineBuilder, Trace, Value,
+    ClockReading, Decoder, EventId, Fields, Kind, Nanos, Part, ScheduleBuilder, Source, StacksBuilder,
+    TimelineBuilder, Trace, Unclosed, Value, WarningKind, Whereabouts,
 };
 
 /// Bounds on the memory for buffers that are kept, in bytes.
@@ -25,81 +24,112 @@ const LEAST_CACHE: usize = 16 << 20;
 /// Expanding a buffer again costs far more than reading it again.
 const LEAST_CACHE_IF_COMPRESSED: usize = 32 << 20;
 const MOST_CACHE: usize = 512 << 20;
-/// The states Ready, Standby and DeferredReady of a thread that was switched out.
-const RUNNABLE_STATES: [u8; 3] = [1, 3, 7];
 
 pub(super) struct EtlSource {
-    input: Input,
-    buffers: Vec<Buffer>,
+    files: Vec<LogFile>,
+    /// Each with the index of its file.
+    buffers: Vec<(usize, Buffer)>,
     cache: ChunkCache,
-    pub(super) descriptions: Vec<Description>,
-    pub(super) clock: Clock,
-    stacks: OnceLock<Stacks>,
-    modules: OnceLock<Modules>,
+    /// By key.
+    descriptions: Vec<Description>,
+    clock: TickClock,
+    pub(super) has_stack_items: bool,
 }
 
 impl EtlSource {
     pub(super) fn new(
-        input: Input,
-        buffers: Vec<Buffer>,
+        files: Vec<LogFile>,
+        outcomes: &[Vec<Outcome>],
         descriptions: Vec<Description>,
-        clock: Clock,
+        clock: TickClock,
+        request: &Request<'_>,
     ) -> Self {
-        let processors = buffers.iter().map(|buffer| usize::from(buffer.cpu) + 1).max().unwrap_or(1);
-        let largest = buffers.iter().map(|buffer| buffer.filled).max().unwrap_or(0);
-        let least =
-            if buffers.iter().any(Buffer::is_compressed) { LEAST_CACHE_IF_COMPRESSED } else { LEAST_CACHE };
-        let cache = ChunkCache::new(largest.saturating_mul(4 * processors).clamp(least, MOST_CACHE));
-        Self { input, buffers, cache, descriptions, clock, stacks: OnceLock::new(), modules: OnceLock::new() }
+        let numbered = outcomes.iter().enumerate();
+        let buffers: Vec<_> =
+            numbered.flat_map(|(file, all)| all.iter().map(move |it| (file, it.link.buffer))).collect();
+        let processors = buffers.iter().map(|(_, buffer)| usize::from(buffer.cpu) + 1).max().unwrap_or(1);
+        let largest = buffers.iter().map(|(_, buffer)| buffer.filled).max().unwrap_or(0);
+        let least = if buffers.iter().any(|(_, buffer)| buffer.is_compressed()) {
+            LEAST_CACHE_IF_COMPRESSED
+        } else {
+            LEAST_CACHE
+        };
+        let cache = request
+            .chunk_cache(largest.saturating_mul(4 * processors * files.len()).clamp(least, MOST_CACHE));
+        Self { files, buffers, cache, descriptions, clock, has_stack_items: false }
     }
 
-    pub(super) fn records<'a>(&'a self, trace: &'a Trace) -> Records<'a> {
+    pub(super) fn records<'a>(&'a self, trace: Part<'a>) -> Records<'a> {
         Records { source: self, trace, chunks: self.cache.reader() }
     }
 
-    pub(super) fn etl_decoder<'a>(&'a self, trace: &'a Trace) -> EtlDecoder<'a> {
+    pub(super) fn etl_decoder<'a>(&'a self, trace: Part<'a>) -> EtlDecoder<'a> {
         EtlDecoder { source: self, trace, records: self.records(trace), payloads: PayloadReader::default() }
     }
 
-    pub(super) fn cpu(&self, trace: &Trace, event: EventId) -> u16 {
-        self.buffers[Locator(trace.locator(event)).buffer()].cpu
+    pub(super) fn cpu(&self, trace: Part<'_>, event: EventId) -> u16 {
+        self.buffers[Locator(trace.locator(event)).buffer()].1.cpu
+    }
+
+    /// The trace's time for ticks that an event's payload holds.
+    pub(super) fn time_of_ticks(&self, trace: Part<'_>, event: EventId, ticks: i64) -> Nanos {
+        let (file, _) = self.buffers[Locator(trace.locator(event)).buffer()];
+        trace.trace_time(self.clock.nanos(self.files[file].ticks.map_or(ticks, |map| map.convert(ticks))))
     }
 
     #[inline]
-    pub(super) fn description(&self, trace: &Trace, event: EventId) -> &Description {
-        &self.descriptions[trace.kind_of(event).index()]
+    pub(super) fn description(&self, trace: Part<'_>, event: EventId) -> &Description {
+        &self.descriptions[trace.key_of(event).index()]
     }
 
-    /// The events whose purpose is wanted, in order.
-    pub(super) fn events_for<'a>(
-        &'a self,
-        trace: &'a Trace,
-        is_wanted: fn(Purpose) -> bool,
-    ) -> impl Iterator<Item = (EventId, Purpose)> + 'a {
-        let has_any = self.descriptions.iter().any(|it| is_wanted(it.purpose));
-        let events = (0..if has_any { trace.len() } else { 0 }).map(EventId::new);
-        events.map(|event| (event, self.description(trace, event).purpose)).filter(move |it| is_wanted(it.1))
+    pub(super) fn purpose(&self, kind: &Kind) -> Purpose {
+        self.descriptions[kind.key.index()].purpose
     }
 
-    fn modules(&self, trace: &Trace) -> &Modules {
-        self.modules.get_or_init(|| Modules::gather(self, trace))
+    /// The highest bit of an address on the recording machine.
+    pub(super) fn kernel_bit(&self) -> u32 {
+        if self.files[0].header.pointer_size == 4 { 31 } else { 63 }
     }
 }
 
 impl Source for EtlSource {
-    fn decoder<'a>(&'a self, trace: &'a Trace) -> Box<dyn Decoder + 'a> {
+    fn decoder<'a>(&'a self, trace: Part<'a>) -> Box<dyn Decoder + 'a> {
         Box::new(self.etl_decoder(trace))
     }
 
-    fn pair(&self, trace: &Trace, into: &mut TimelineBuilder<'_>) {
-        pairing::pair(trace, self.etl_decoder(trace), into);
+    fn schedule(&self, part: Part<'_>, into: &mut ScheduleBuilder<'_>) {
+        super::schedule::schedule(self, part, into);
+    }
+
+    fn pair(&self, trace: Part<'_>, into: &mut TimelineBuilder<'_>) {
+        pairing::pair(self, trace, into);
+    }
+
+    fn stacks(&self, trace: Part<'_>, into: &mut StacksBuilder<'_>) {
+        stacks::add_stacks(self, trace, into);
+    }
+
+    fn whereabouts(&self, kind: &Kind, word: &str) -> Whereabouts {
+        let Description { layout, other_layouts, pointer_size, .. } = &self.descriptions[kind.key.index()];
+        let layouts: Vec<&Layout> = layout.iter().chain(other_layouts).map(|layout| &**layout).collect();
+        words::whereabouts(word, &layouts, *pointer_size)
+    }
+
+    /// .NET logs each GC's start twice, so a lone start is no sign of work that goes on.
+    fn unclosed(&self) -> Unclosed {
+        Unclosed::Marker
+    }
+
+    fn report(&self, trace: Part<'_>) {
+        kinds::report_undescribed(trace, &self.descriptions);
+        super::schedule::report_compact_switches(trace);
     }
 }
 
-/// One thread's way to the records of events.
+/// One thread's reader of the records of events.
 pub(super) struct Records<'a> {
     source: &'a EtlSource,
-    trace: &'a Trace,
+    trace: Part<'a>,
     chunks: ChunkReader<'a>,
 }
 
@@ -108,31 +138,34 @@ impl Records<'_> {
     #[inline]
     pub(super) fn get(&mut self, event: EventId) -> Option<Record<'_>> {
         let (source, locator) = (self.source, Locator(self.trace.locator(event)));
-        let load = || source.buffers[locator.buffer()].read_records(&source.input);
-        let reason = match self.chunks.get(locator.buffer() as u64, load) {
+        let load = |spare| {
+            let (file, buffer) = source.buffers[locator.buffer()];
+            buffer.read_records(&source.files[file].input, spare)
+        };
+        match self.chunks.get_reusing(locator.buffer() as u64, load) {
             Ok(records) => match records.get(locator.offset()..).and_then(Record::parse) {
                 Some(record) => return Some(record),
-                None => "the file has changed since it was opened".to_owned(),
+                None => report_unreadable(&self.trace, event, None),
             },
-            Err(error) => error.to_string(),
-        };
-        self.trace.diagnostics().report_event("unreadable_payload", event, || {
-            move |events| format!("{reason}, so the fields of {} are missing", counted(events, "event"))
-        });
+            Err(error) => report_unreadable(&self.trace, event, Some(&error)),
+        }
         None
     }
 }
 
 pub(super) struct EtlDecoder<'a> {
     source: &'a EtlSource,
-    trace: &'a Trace,
+    trace: Part<'a>,
     records: Records<'a>,
     payloads: PayloadReader,
 }
 
 impl EtlDecoder<'_> {
-    pub(super) fn has_field(&self, kind: KindId, name: &str) -> bool {
-        self.source.descriptions[kind.index()].layout.as_ref().is_some_and(|layout| layout.has_field(name))
+    pub(super) fn has_field(&self, kind: &Kind, name: &str) -> bool {
+        self.source.descriptions[kind.key.index()]
+            .layout
+            .as_ref()
+            .is_some_and(|layout| layout.has_field(name))
     }
 
     pub(super) fn activity(&mut self, event: EventId) -> Option<[u8; 16]> {
@@ -145,7 +178,16 @@ impl Decoder for EtlDecoder<'_> {
         let description = self.source.description(self.trace, event);
         let Some(Record { payload, .. }) = self.records.get(event) else { return };
         let Some(layout) = &description.layout else { return push_unknown_bytes(payload, into) };
-        let fit = self.payloads.read(layout, payload, description.pointer_size, into);
+        let before = into.mark();
+        let mut read = |layout: &Layout| {
+            into.rewind(before);
+            self.payloads.read(layout, payload, description.pointer_size, into)
+        };
+        let mut fit = read(layout);
+        if fit != Fit::Exact && !description.other_layouts.is_empty() {
+            let fits_another = description.other_layouts.iter().any(|other| read(other) == Fit::Exact);
+            fit = if fits_another { Fit::Exact } else { read(layout) };
+        }
         match fit {
             _ if description.is_guess => into.push("bytes", Value::Bytes(payload)),
             Fit::Exact => {}
@@ -153,7 +195,7 @@ impl Decoder for EtlDecoder<'_> {
                 if unread > 0 {
                     into.push("undecoded_bytes", Value::Bytes(&payload[payload.len() - unread..]));
                 }
-                report_misfit(self.trace, event, fit);
+                report_misfit(&self.trace, event, fit);
             }
         }
     }
@@ -178,42 +220,29 @@ impl Decoder for EtlDecoder<'_> {
         }
     }
 
-    fn stack(&mut self, event: EventId) -> Vec<String> {
-        let Self { source, trace, .. } = *self;
-        let stacks = source.stacks.get_or_init(|| Stacks::gather(source, trace));
-        let frames = stacks.frames(source, trace, &mut self.records, event);
-        let name = |(process, address)| source.modules(trace).frame_name(process, trace.time(event), address);
-        frames.into_iter().map(name).collect()
+    fn stored_payload(&mut self, event: EventId) -> Option<&[u8]> {
+        self.records.get(event).map(|record| record.payload)
     }
 
-    // Every version of these records begins alike, so they are read by offset.
-    fn scheduling(&mut self, event: EventId) -> Option<Scheduling> {
-        let payload = self.records.get(event)?.payload;
-        let tid = |at| u32_at(payload, at).map(OsId::number);
-        match self.source.description(self.trace, event).purpose {
-            Purpose::ReadyThread => tid(0).map(Scheduling::Wake),
-            Purpose::ContextSwitch => {
-                let preempted = RUNNABLE_STATES.contains(payload.get(14)?);
-                Some(Scheduling::Switch { from: tid(4)?, preempted, to: tid(0)? })
-            }
-            _ => None,
-        }
-    }
-
-    fn sampled_module(&mut self, event: EventId) -> Option<String> {
-        let record = self.records.get(event)?;
-        let address = Cursor(record.payload).uint(record.descriptor.pointer_size.into())?;
-        let (process, time) = (self.trace.process_of(event), self.trace.time(event));
-        self.source.modules(self.trace).find(process, time, address).map(|image| image.name.to_string())
+    fn clock(&mut self, event: EventId) -> Option<ClockReading> {
+        let (file, _) = self.source.buffers[Locator(self.trace.locator(event)).buffer()];
+        let (header, ticks) = (&self.source.files[file].header, self.records.get(event)?.ticks?);
+        Some(ClockReading {
+            ticks,
+            frequency: header.tick_rate(),
+            counter_frequency: header.counter_frequency,
+        })
     }
 }
 
 #[cold]
 fn report_misfit(trace: &Trace, event: EventId, fit: Fit) {
     let (kind, fault) = match fit {
-        Fit::Long { .. } => ("payload_long", "is longer than its schema"),
-        Fit::TooManyValues { .. } => ("payload_too_many_values", "passes the limit of 4 values a byte"),
-        _ => ("payload_short", "is shorter than its schema"),
+        Fit::Long { .. } => (WarningKind::PayloadLong, "is longer than its schema"),
+        Fit::TooManyValues { .. } => {
+            (WarningKind::PayloadTooManyValues, "passes the limit of 4 values a byte")
+        }
+        _ => (WarningKind::PayloadShort, "is shorter than its schema"),
     };
     trace.diagnostics().report_event(kind, event, || {
         let name = printable(trace[trace.kind_of(event)].name()).into_owned();

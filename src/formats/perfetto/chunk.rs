@@ -10,8 +10,8 @@ use super::framing::{MAX_PACKET_LEN, PACKET_TAG};
 use super::ftrace::KernelEvents;
 use super::packet::{Packet, Payload, field};
 use super::wire::{Extent, delimited};
-use crate::formats::unpack::ZstdFrames;
-use crate::formats::{Input, LoadError};
+use crate::import::unpack::ZstdFrames;
+use crate::import::{Input, LoadError};
 use crate::support::units;
 
 /// Real traces shrink about ten times.
@@ -112,14 +112,12 @@ pub(super) struct Parsed {
     /// In the order in which they apply, each with the place in the file that it comes from.
     pub(super) packets: Vec<(u64, Packet)>,
     pub(super) kernel: KernelEvents,
-    scratch: Vec<u8>,
 }
 
 impl Parsed {
     pub(super) fn read(&mut self, input: &Input, bytes: Range<u64>) -> Result<Chunk, LoadError> {
         let mut chunk = Chunk { bytes, compressed: Vec::new() };
-        self.contents.clear();
-        self.contents.extend_from_slice(input.read(chunk.bytes.start, chunk.len(), &mut self.scratch)?);
+        input.read_into(chunk.bytes.start, chunk.len(), &mut self.contents)?;
         self.packets.clear();
         self.kernel.clear();
         let mut rest = 0..chunk.len();

@@ -1,30 +1,25 @@
-//! Brings the times of every clock onto the trace's own.
+//! Reads clock snapshots, and the times of packets.
 //!
 //! A sequence's private clocks are turned into a shared clock as its packets are read. Shared clocks
 //! wait until the whole file is read: the snapshot that links two of them can come at any point.
 
-use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 
 use foldhash::HashMap;
 
 use super::wire::Reader;
+use crate::import::{ClockLink, ClockSync, Moment};
 use crate::trace::Nanos;
 
 pub(super) const REALTIME: u32 = 1;
 pub(super) const MONOTONIC: u32 = 3;
 pub(super) const MONOTONIC_RAW: u32 = 5;
 pub(super) const BOOTTIME: u32 = 6;
+// The kernel's own clocks have no id, since only their bundles link them to another.
+pub(super) const FTRACE_UNKNOWN: u32 = u32::MAX;
+pub(super) const FTRACE_GLOBAL: u32 = u32::MAX - 1;
+pub(super) const FTRACE_LOCAL: u32 = u32::MAX - 2;
 const PRIVATE: RangeInclusive<u32> = 64..=127;
-/// Real traces need two. A clock that is further from the trace's counts as not linked to it.
-const MAX_HOPS: usize = 8;
-
-/// A time on a shared clock.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Moment {
-    pub(super) clock: u32,
-    pub(super) time: Nanos,
-}
 
 /// Beyond the range, a time stays at its end.
 #[inline]
@@ -33,30 +28,12 @@ fn scale(ticks: u64, unit: u64) -> Nanos {
     ticks.cast_signed().saturating_mul(i64::try_from(unit).unwrap_or(i64::MAX))
 }
 
-/// The same moments on two clocks, in order of the first.
-#[derive(Default)]
-struct Link {
-    target: u32,
-    anchors: Vec<(Nanos, Nanos)>,
-}
-
-impl Link {
-    /// By the latest anchor that is not after `time`, else the first.
-    #[inline]
-    fn convert(&self, time: Nanos) -> Moment {
-        let after = self.anchors.partition_point(|&(from, _)| from <= time);
-        let (from, to) = self.anchors.get(after.saturating_sub(1)).copied().unwrap_or_default();
-        let exact = i128::from(time) - i128::from(from) + i128::from(to);
-        Moment { clock: self.target, time: exact.clamp(Nanos::MIN.into(), Nanos::MAX.into()) as Nanos }
-    }
-}
-
 struct PrivateClock {
     id: u32,
     unit: u64,
     /// The latest reading, if timestamps are deltas from it.
     latest: Option<u64>,
-    link: Link,
+    link: ClockLink,
 }
 
 /// The clocks 64 to 127 of one sequence.
@@ -113,18 +90,26 @@ impl Snapshots {
             let anchor = anchor.unwrap_or(Moment { clock: id, time });
             let known = private.0.iter().position(|it| it.id == id).map(|at| private.0.swap_remove(at).link);
             // Earlier anchors only serve a clock that is absolute and has kept rising.
-            let is_continued = |link: &Link| {
+            let is_continued = |link: &ClockLink| {
                 !is_incremental
                     && link.target == anchor.clock
                     && link.anchors.last().is_some_and(|last| last.0 < time)
             };
             let mut link =
-                known.filter(is_continued).unwrap_or(Link { target: anchor.clock, anchors: Vec::new() });
+                known.filter(is_continued).unwrap_or(ClockLink { target: anchor.clock, anchors: Vec::new() });
             link.anchors.push((time, anchor.time));
             private.0.push(PrivateClock { id, unit, latest: is_incremental.then_some(ticks), link });
         }
         if shared.len() > 1 {
             self.snapshots.push(shared);
+        }
+    }
+
+    /// Every CPU's bundle of one reading repeats the same pair.
+    pub(super) fn link_to_boot(&mut self, own: Moment, boot: Nanos) {
+        let pair = [own, Moment { clock: BOOTTIME, time: boot }];
+        if own.clock != BOOTTIME && self.snapshots.last().is_none_or(|last| *last != pair) {
+            self.snapshots.push(pair.to_vec());
         }
     }
 
@@ -142,63 +127,8 @@ impl Snapshots {
         self.trace_clock.unwrap_or(BOOTTIME)
     }
 
-    /// Links each clock to one that is a step nearer to the trace's.
-    pub(super) fn finish(self) -> Clocks {
-        let trace_clock = self.trace_clock();
-        let mut appearances: HashMap<u32, Vec<(usize, Nanos)>> = HashMap::default();
-        for (index, snapshot) in self.snapshots.iter().enumerate() {
-            snapshot.iter().for_each(|it| appearances.entry(it.clock).or_default().push((index, it.time)));
-        }
-        let mut unused: Vec<Option<&Vec<Moment>>> = self.snapshots.iter().map(Some).collect();
-        let mut links: HashMap<u32, Link> = HashMap::default();
-        let mut queue = VecDeque::from([(trace_clock, 0)]);
-        while let Some((target, hops)) = queue.pop_front().filter(|&(_, hops)| hops < MAX_HOPS) {
-            for &(index, time) in appearances.get(&target).into_iter().flatten() {
-                for other in unused[index].take().into_iter().flatten().filter(|it| it.clock != trace_clock) {
-                    let link = links.entry(other.clock).or_insert_with(|| {
-                        queue.push_back((other.clock, hops + 1));
-                        Link { target, anchors: Vec::new() }
-                    });
-                    if link.target == target {
-                        link.anchors.push((other.time, time));
-                    }
-                }
-            }
-        }
-        links.values_mut().for_each(|link| link.anchors.sort_by_key(|&(from, _)| from));
-        Clocks { trace_clock, links }
-    }
-}
-
-pub(super) struct Clocks {
-    trace_clock: u32,
-    links: HashMap<u32, Link>,
-}
-
-impl Clocks {
-    /// On the trace's clock. The time of a clock that is not linked to it is taken as it is.
-    #[inline]
-    pub(super) fn trace_time(&self, mut moment: Moment) -> Nanos {
-        while moment.clock != self.trace_clock
-            && let Some(link) = self.links.get(&moment.clock)
-        {
-            moment = link.convert(moment.time);
-        }
-        moment.time
-    }
-
-    /// The clock that `trace_time` leaves this one's times on.
-    pub(super) fn reached_from(&self, clock: u32) -> u32 {
-        if self.links.contains_key(&clock) { self.trace_clock } else { clock }
-    }
-
-    /// The Unix time of the zero of a clock that `reached_from` gave.
-    pub(super) fn wall_clock(&self, clock: u32) -> Option<i128> {
-        if clock == REALTIME {
-            return Some(0);
-        }
-        let &(unix, _) = self.links.get(&REALTIME).filter(|_| clock == self.trace_clock)?.anchors.first()?;
-        Some(i128::from(unix) - i128::from(self.trace_time(Moment { clock: REALTIME, time: unix })))
+    pub(super) fn finish(self) -> ClockSync {
+        ClockSync::new(self.trace_clock(), &self.snapshots)
     }
 }
 
@@ -208,6 +138,9 @@ pub(super) fn name(clock: u32) -> String {
         MONOTONIC => "MONOTONIC".to_owned(),
         MONOTONIC_RAW => "MONOTONIC_RAW".to_owned(),
         BOOTTIME => "BOOTTIME".to_owned(),
+        FTRACE_UNKNOWN => "ftrace's clock".to_owned(),
+        FTRACE_GLOBAL => "ftrace's global clock".to_owned(),
+        FTRACE_LOCAL => "ftrace's local clock".to_owned(),
         _ => format!("clock {clock}"),
     }
 }

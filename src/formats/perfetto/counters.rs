@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::chunk::Locator;
 use super::findings::Findings;
-use super::texts::Generation;
+use super::strings::Generation;
 use super::track_event::{TrackEvent, field};
 use super::tracks::Descriptors;
 use super::wire::{Reader, Wire};

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::packet::field;
 use super::wire::{MAX_HEADER_LEN, varint};
-use crate::formats::Input;
+use crate::import::Input;
 
 /// Payloads are read back a chunk at a time, so chunks are small.
 const CHUNK_LEN: u64 = 128 << 10;
@@ -50,7 +50,7 @@ pub(super) fn sniff(head: &[u8]) -> bool {
     if head.first() != Some(&PACKET_TAG) || !is_binary {
         return false;
     }
-    let input = Input::Memory(head.to_vec());
+    let input = Input::memory(head.to_vec());
     let mut cutter = Cutter::new(&input);
     matches!(cutter.judge(0), Ok(Verdict::Whole(_) | Verdict::Cut))
         || cutter.find_run(0).is_ok_and(|start| start < input.len())
@@ -191,9 +191,7 @@ impl<'a> Cutter<'a> {
     fn slide_to(&mut self, offset: u64) -> io::Result<()> {
         let wanted_end = self.input.len().min(offset + CHUNK_LEN);
         if offset < self.window_start || self.window_start + (self.window.len() as u64) < wanted_end {
-            let bytes = self.input.read(offset, 4 * CHUNK_LEN as usize, &mut self.scratch)?;
-            self.window.clear();
-            self.window.extend_from_slice(bytes);
+            self.input.read_into(offset, 4 * CHUNK_LEN as usize, &mut self.window)?;
             self.window_start = offset;
         }
         Ok(())

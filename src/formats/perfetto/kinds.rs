@@ -1,10 +1,11 @@
-//! The sorts of event in a trace, and the kinds that the catalog gets for them.
+//! The types of event in a trace, and the kinds that the catalog gets for them.
 
-use super::ftrace::event;
+use super::frames::FrameEvent;
+use super::ftrace::{DescribedEvents, event};
+use super::strings::{StringId, Strings};
 use super::tables::FTRACE;
-use super::texts::{Text, Texts};
 use crate::formats::trace_event::{NO_CATEGORY, Phase};
-use crate::trace::{Catalog, Kind, KindId, OPCODE_STOP, Role};
+use crate::trace::{Catalog, Kind, OPCODE_STOP, Role};
 
 /// How an event was written, which says how to read and pair it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,51 +16,86 @@ pub(super) enum Form {
     Legacy(Phase),
     /// A kernel event, by its field number.
     Ftrace(u32),
+    /// A kernel event that the file describes, by its place in `DescribedEvents`.
+    Described(u32),
     Marker(u32, Phase),
     CompactSwitch,
     CompactWaking,
+    /// A `PerfSample`.
+    Sample,
+    Frame(FrameEvent),
+    /// One value of a counter of memory or of the GPU.
+    Stat,
+    Log {
+        level: u8,
+    },
+}
+
+impl Form {
+    /// Whether it is a track event or a kernel event. The earliest of those is time 0.
+    pub(super) fn sets_origin(self) -> bool {
+        !matches!(self, Self::Sample | Self::Frame(_) | Self::Stat | Self::Log { .. })
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Sort {
+pub(super) struct EventType {
     pub(super) form: Form,
-    pub(super) category: Text,
-    pub(super) name: Text,
+    pub(super) category: StringId,
+    pub(super) name: StringId,
     /// Whether it is an end that has only the name of its begin.
     pub(super) is_named_by_begin: bool,
 }
 
-impl Sort {
+impl EventType {
     pub(super) fn of(form: Form) -> Self {
-        Self { form, category: Text::EMPTY, name: Text::EMPTY, is_named_by_begin: false }
+        Self { form, category: StringId::EMPTY, name: StringId::EMPTY, is_named_by_begin: false }
     }
 
-    pub(super) fn add_to(self, catalog: &mut Catalog, texts: &Texts) -> KindId {
-        let (category, name) = (&texts[self.category], &texts[self.name]);
-        let mut add = |provider, phase: Phase| {
+    pub(super) fn kind(self, catalog: &mut Catalog, strings: &Strings, described: &DescribedEvents) -> Kind {
+        let (category, name) = (&strings[self.category], &strings[self.name]);
+        let mut of_phase = |provider, phase: Phase| {
             let provider = catalog.provider(provider, None);
             if !self.is_named_by_begin {
-                return catalog.add_kind(phase.kind(provider, name));
+                return phase.kind(provider, name);
             }
             let mut kind = Kind::with_opcode_name(provider, name, "end");
             (kind.role, kind.opcode) = (Role::End, Some(OPCODE_STOP));
-            catalog.add_kind(kind)
+            kind
         };
-        let field = match self.form {
+        let built_in = |field| (field, FTRACE.get(&field));
+        let (field, schema) = match self.form {
             Form::Track(phase) | Form::Legacy(phase) => {
-                return add(if category.is_empty() { NO_CATEGORY } else { category }, phase);
+                return of_phase(if category.is_empty() { NO_CATEGORY } else { category }, phase);
             }
-            Form::Marker(_, phase) => return add("atrace", phase),
-            Form::Ftrace(field) => field,
-            Form::CompactSwitch => event::SCHED_SWITCH,
-            Form::CompactWaking => event::SCHED_WAKING,
+            Form::Marker(_, phase) => return of_phase("atrace", phase),
+            Form::Sample => return Kind::sample(catalog, "perf_sample"),
+            Form::Frame(FrameEvent::End) if name.is_empty() => {
+                return Phase::End.kind(catalog.provider("frame_timeline", None), "frame_end");
+            }
+            Form::Frame(_) => return of_phase("frame_timeline", Phase::Begin),
+            Form::Stat => return of_phase("stats", Phase::Counter),
+            Form::Log { level } => {
+                let mut kind = of_phase("logcat", Phase::Instant);
+                kind.level = Some(level);
+                return kind;
+            }
+            Form::Described(index) => described.get(index),
+            Form::Ftrace(field) => built_in(field),
+            Form::CompactSwitch => built_in(event::SCHED_SWITCH),
+            Form::CompactWaking => built_in(event::SCHED_WAKING),
         };
         let provider = catalog.provider("ftrace", None);
-        let mut kind = match FTRACE.get(&field) {
-            Some(schema) => Phase::Instant.kind(provider, if name.is_empty() { schema.name } else { name }),
+        let mut kind = match schema {
+            Some(schema) => Phase::Instant.kind(provider, if name.is_empty() { &schema.name } else { name }),
             None => {
                 let mut kind = Phase::Instant.kind(provider, &format!("FtraceEvent({field})"));
-                kind.undecoded = Some("a tracewalk that knows this ftrace event");
+                kind.undecoded = Some(match self.form {
+                    Form::Described(_) => {
+                        "the packet that describes this ftrace event, which the trace lacks"
+                    }
+                    _ => "a tracewalk that knows this ftrace event",
+                });
                 kind
             }
         };
@@ -69,6 +105,6 @@ impl Sort {
             _ if event::is_scheduling(field) => Role::Scheduling,
             _ => Role::Instant,
         };
-        catalog.add_kind(kind)
+        kind
     }
 }

@@ -1,12 +1,12 @@
-//! Counts what the recorder lost and what the file lacks, and finds the times that this leaves bare.
+//! Counts what the recorder lost and what the file lacks.
 
 use std::collections::BTreeMap;
 
-use super::clocks::{Clocks, Moment};
 use super::framing::{Fault, MAX_PACKET_LEN};
 use super::wire::Reader;
+use crate::import::{ClockSync, GapTracker, Importer, Moment, Stream};
 use crate::support::units::{self, counted};
-use crate::trace::{Diagnostics, Span, SpanSet, TraceParts};
+use crate::trace::{Diagnostics, WarningKind};
 
 /// Something that is wrong, and is counted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,23 +22,25 @@ pub(super) enum Issue {
     NameRedefined,
     TimeMissing,
     OtherMachine,
+    LogLineDamaged,
 }
 
 impl Issue {
-    fn kind(self) -> &'static str {
+    fn kind(self) -> WarningKind {
         match self {
-            Self::Skipped(Fault::Damaged) => "damaged_packets",
-            Self::Skipped(Fault::CutShort) => "cut_short",
-            Self::Skipped(Fault::TooLong) => "packet_too_long",
-            Self::PacketsDropped => "packets_dropped",
-            Self::KernelLostEvents => "ftrace_events_lost",
-            Self::BufferOverrun => "buffer_overrun",
-            Self::StateMissing => "state_missing",
-            Self::StateInDoubt => "state_in_doubt",
-            Self::NameMissing => "interned_name_missing",
-            Self::NameRedefined => "interned_name_redefined",
-            Self::TimeMissing => "time_missing",
-            Self::OtherMachine => "several_machines",
+            Self::Skipped(Fault::Damaged) => WarningKind::DamagedPackets,
+            Self::Skipped(Fault::CutShort) => WarningKind::CutShort,
+            Self::Skipped(Fault::TooLong) => WarningKind::PacketTooLong,
+            Self::PacketsDropped => WarningKind::PacketsDropped,
+            Self::KernelLostEvents => WarningKind::FtraceEventsLost,
+            Self::BufferOverrun => WarningKind::BufferOverrun,
+            Self::StateMissing => WarningKind::StateMissing,
+            Self::StateInDoubt => WarningKind::StateInDoubt,
+            Self::NameMissing => WarningKind::InternedNameMissing,
+            Self::NameRedefined => WarningKind::InternedNameRedefined,
+            Self::TimeMissing => WarningKind::TimeMissing,
+            Self::LogLineDamaged => WarningKind::NotAnEvent,
+            Self::OtherMachine => WarningKind::SeveralMachines,
         }
     }
 
@@ -76,6 +78,9 @@ impl Issue {
                 )
             }
             Self::TimeMissing => format!("gave {events} with no timestamp the time of the one before"),
+            Self::LogLineDamaged => {
+                format!("skipped {}: damaged, or with no time", counted(count, "log line"))
+            }
             Self::OtherMachine => format!(
                 "the clocks and pids of other machines, in {}, are read as if they were this one's",
                 counted(count, "packet")
@@ -85,25 +90,13 @@ impl Issue {
     }
 }
 
-/// The events of one sequence or one CPU.
-#[derive(Default)]
-pub(super) struct Stream {
-    pub(super) latest: Option<Moment>,
-    has_lost: bool,
-    /// `Losses::damages` at its latest event.
-    damages: u32,
-}
-
 #[derive(Default)]
 pub(super) struct Losses {
     /// Each with its count and first place.
     issues: BTreeMap<Issue, (u64, u64)>,
-    /// How many times bytes were skipped.
-    damages: u32,
     /// All events in the order of the file.
-    file: Stream,
-    /// An end that is missing is that of the trace.
-    gaps: Vec<(Option<Moment>, Option<Moment>)>,
+    file: Stream<Moment>,
+    gaps: GapTracker<Moment>,
     /// The events that the kernel had lost when recording started, and when it ended.
     kernel_counts: [Option<u64>; 2],
 }
@@ -118,45 +111,44 @@ impl Losses {
 
     pub(super) fn skipped(&mut self, fault: Fault, len: u64, place: u64) {
         self.count(Issue::Skipped(fault), len, place);
-        self.damages = self.damages.saturating_add(1);
-        self.file.has_lost = true;
+        self.gaps.damage();
+        self.file.lose();
     }
 
     pub(super) fn damages(&self) -> u32 {
-        self.damages
+        self.gaps.damages()
     }
 
-    pub(super) fn packets_dropped(&mut self, stream: &mut Stream, place: u64) {
+    /// The time of the last event so far in the file.
+    pub(super) fn latest(&self) -> Option<Moment> {
+        self.file.latest()
+    }
+
+    pub(super) fn packets_dropped(&mut self, stream: &mut Stream<Moment>, place: u64) {
         self.count(Issue::PacketsDropped, 1, place);
-        stream.has_lost = true;
+        stream.lose();
     }
 
-    pub(super) fn kernel_lost(&mut self, stream: &mut Stream, place: u64) {
+    pub(super) fn kernel_lost(&mut self, stream: &mut Stream<Moment>, place: u64) {
         self.count(Issue::KernelLostEvents, 1, place);
-        stream.has_lost = true;
+        stream.lose();
     }
 
-    pub(super) fn state_missing(&mut self, stream: &mut Stream, place: u64) {
+    pub(super) fn state_missing(&mut self, stream: &mut Stream<Moment>, place: u64) {
         self.count(Issue::StateMissing, 1, place);
-        stream.has_lost = true;
+        stream.lose();
     }
 
     /// Whether events may be missing since the stream's latest. Damage may have hit any stream.
     #[inline]
-    pub(super) fn is_interrupted(&self, stream: &Stream) -> bool {
-        stream.has_lost || (stream.damages != self.damages && stream.latest.is_some())
+    pub(super) fn is_interrupted(&self, stream: &Stream<Moment>) -> bool {
+        self.gaps.is_interrupted(stream)
     }
 
     #[inline]
-    pub(super) fn arrive(&mut self, stream: &mut Stream, moment: Moment) {
-        if self.is_interrupted(stream) {
-            self.gaps.push((stream.latest, Some(moment)));
-        }
-        if self.file.has_lost {
-            self.gaps.push((self.file.latest, Some(moment)));
-        }
-        *stream = Stream { latest: Some(moment), has_lost: false, damages: self.damages };
-        (self.file.latest, self.file.has_lost) = (Some(moment), false);
+    pub(super) fn arrive(&mut self, stream: &mut Stream<Moment>, moment: Moment) {
+        self.gaps.arrive(stream, moment);
+        self.gaps.arrive(&mut self.file, moment);
     }
 
     /// Takes in an `FtraceStats`, whose counts run from boot.
@@ -174,31 +166,25 @@ impl Losses {
     }
 
     /// After the last packet.
-    pub(super) fn end<'a>(&mut self, streams: impl Iterator<Item = &'a Stream>) {
-        self.gaps.extend(streams.filter(|stream| stream.has_lost).map(|stream| (stream.latest, None)));
-        self.gaps.extend(self.file.has_lost.then_some((self.file.latest, None)));
+    pub(super) fn end<'a>(&mut self, streams: impl Iterator<Item = &'a Stream<Moment>>) {
+        // A writer that is not heard of after damage has more likely ended than lost its last events.
+        streams.filter(|stream| stream.has_lost()).for_each(|stream| self.gaps.close(stream));
+        self.gaps.close(&self.file);
     }
 
-    /// `parts` already has its events.
-    pub(super) fn report(mut self, clocks: &Clocks, parts: &mut TraceParts) {
+    pub(super) fn report(mut self, clocks: &ClockSync, importer: &mut Importer) {
         let total = |issue| self.issues.get(&issue).map_or(0, |&(count, _)| count);
         let [at_start, at_end] = self.kernel_counts;
         let overrun = at_end.unwrap_or(0).saturating_sub(at_start.unwrap_or(0));
         // A mark of loss does not say how much was lost, so it counts as one event.
         let marks = total(Issue::KernelLostEvents);
         let lost = [overrun.max(marks), total(Issue::PacketsDropped), total(Issue::StateMissing)];
-        parts.lost_events = lost.into_iter().fold(0, u64::saturating_add);
+        importer.lost_events = lost.into_iter().fold(0, u64::saturating_add);
         if overrun > 0 && marks == 0 {
             self.count(Issue::KernelLostEvents, 1, 0);
         }
-        self.warn(&parts.diagnostics);
-
-        let times = &parts.events.times;
-        let Some((&first, &last)) = times.first().zip(times.last()) else { return };
-        let time = |moment: Option<Moment>, otherwise| moment.map_or(otherwise, |it| clocks.trace_time(it));
-        let gaps =
-            self.gaps.iter().map(|&(from, to)| Span::at(time(from, first)).hull(Span::at(time(to, last))));
-        parts.gaps = gaps.collect::<SpanSet>().spans().to_vec();
+        self.warn(&importer.diagnostics);
+        importer.gaps = self.gaps.on_clock(|moment| clocks.trace_time(moment));
     }
 
     fn warn(&self, diagnostics: &Diagnostics) {

@@ -8,34 +8,45 @@ mod chunk;
 mod clocks;
 mod counters;
 mod findings;
+mod frames;
 mod framing;
 mod ftrace;
 mod kinds;
+mod logcat;
 mod losses;
+mod origin;
 mod packet;
 mod pairing;
 mod payload;
+mod recent_kinds;
 mod resolve;
 mod scan;
+mod schedule;
 mod sequence;
 mod source;
+mod stacks;
+mod stats;
+mod strings;
 mod tables;
 mod tasks;
 #[cfg(test)]
 mod tests;
-mod texts;
 mod track_event;
 mod tracks;
 mod wire;
 
-use super::detect::Format;
-use super::{Input, LoadError, LoadOptions};
-use crate::support::progress::Progress;
-use crate::trace::Trace;
+use crate::import::{Format, Imported, LoadError, Loader, Request, TraceFile};
 
-pub(super) const FORMAT: Format = Format { sniff: framing::sniff, load };
+pub(super) const FORMAT: Format = Format {
+    name: "perfetto",
+    description: "Perfetto",
+    endings: &[".pftrace", ".perfetto-trace", ".perfetto"],
+    how_to_record_stacks: "add the data source linux.perf, with callstack_sampling, to the trace's config",
+    sniff: framing::sniff,
+    loader: Loader::File(load),
+};
 
-fn load(input: Input, _options: &LoadOptions, progress: &Progress) -> Result<Trace, LoadError> {
-    let found = scan::scan(&input, progress)?;
-    resolve::into_trace(input, found, progress)
+fn load(file: TraceFile, request: &Request<'_>) -> Result<Vec<Imported>, LoadError> {
+    let found = scan::scan(&file.input, request.progress)?;
+    Ok(vec![resolve::import(file.input, found, request)?])
 }

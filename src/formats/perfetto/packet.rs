@@ -10,7 +10,9 @@ pub(super) mod field {
     pub(crate) const PROCESS_TREE: u32 = 2;
     pub(crate) const TRUSTED_UID: u32 = 3;
     pub(crate) const CLOCK_SNAPSHOT: u32 = 6;
+    pub(crate) const SYS_STATS: u32 = 7;
     pub(crate) const TIMESTAMP: u32 = 8;
+    pub(crate) const PROCESS_STATS: u32 = 9;
     pub(crate) const SEQUENCE_ID: u32 = 10;
     pub(crate) const TRACK_EVENT: u32 = 11;
     pub(crate) const INTERNED_DATA: u32 = 12;
@@ -19,18 +21,24 @@ pub(super) mod field {
     pub(crate) const FTRACE_STATS: u32 = 34;
     pub(crate) const TRACE_STATS: u32 = 35;
     pub(crate) const SYNC_MARKER: u32 = 36;
+    pub(crate) const ANDROID_LOG: u32 = 39;
     pub(crate) const STATE_CLEARED: u32 = 41;
     pub(crate) const PREVIOUS_DROPPED: u32 = 42;
     pub(crate) const PROCESS_DESCRIPTOR: u32 = 43;
     pub(crate) const THREAD_DESCRIPTOR: u32 = 44;
     pub(crate) const SYSTEM_INFO: u32 = 45;
     pub(crate) const ZLIB_PACKETS: u32 = 50;
+    pub(crate) const GPU_COUNTERS: u32 = 52;
     pub(crate) const CLOCK_ID: u32 = 58;
     pub(crate) const DEFAULTS: u32 = 59;
     pub(crate) const TRACK_DESCRIPTOR: u32 = 60;
+    pub(crate) const PERF_SAMPLE: u32 = 66;
+    pub(crate) const GPU_MEMORY: u32 = 71;
+    pub(crate) const FRAME_TIMELINE: u32 = 76;
     pub(crate) const TRUSTED_PID: u32 = 79;
     pub(crate) const FIRST_ON_SEQUENCE: u32 = 87;
     pub(crate) const MACHINE_ID: u32 = 98;
+    pub(crate) const GPU_FREQUENCY: u32 = 129;
     pub(crate) const ZSTD_PACKETS: u32 = 133;
 
     pub(crate) fn is_number(field: u32) -> bool {
@@ -42,6 +50,12 @@ pub(super) mod field {
         matches!(field, FTRACE_EVENTS | PROCESS_TREE | CLOCK_SNAPSHOT | TRACK_EVENT | TRACK_DESCRIPTOR)
             || matches!(field, INTERNED_DATA | DEFAULTS | PROCESS_DESCRIPTOR | THREAD_DESCRIPTOR)
             || matches!(field, TRACE_CONFIG | SYNC_MARKER | SYSTEM_INFO | ZLIB_PACKETS | ZSTD_PACKETS)
+            || matches!(field, ANDROID_LOG | FRAME_TIMELINE)
+            || is_counters(field)
+    }
+
+    pub(crate) fn is_counters(field: u32) -> bool {
+        matches!(field, SYS_STATS | PROCESS_STATS | GPU_COUNTERS | GPU_MEMORY | GPU_FREQUENCY)
     }
 
     /// Whether the field suggests that some bytes are a packet.
@@ -87,7 +101,7 @@ impl Packet {
     pub(super) fn parse(body: &[u8], chunk: &[u8], kernel: &mut KernelEvents) -> Option<Self> {
         let mut packet = Self { body: Extent::of(body, chunk), ..Self::default() };
         let mut fields = Reader(body);
-        for (number, value) in &mut fields {
+        while let Some((number, value)) = fields.take_field() {
             match (number, value) {
                 (field::TIMESTAMP, Wire::Varint(time)) => packet.timestamp = Some(time),
                 (field::SEQUENCE_ID, Wire::Varint(id)) => packet.sequence = id as u32,

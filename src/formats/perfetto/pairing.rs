@@ -10,42 +10,42 @@ use foldhash::HashMap;
 
 use super::chunk::Locator;
 use super::counters;
-use super::ftrace::{Marker, event};
-use super::kinds::{Form, Sort};
-use super::source::{Home, PerfettoSource};
-use super::texts::Text;
+use super::frames::FramePairer;
+use super::ftrace::event;
+use super::kinds::{EventType, Form};
+use super::source::{PerfettoSource, ResolvedTrack};
+use super::stats;
+use super::strings::StringId;
 use super::track_event::{self, field, legacy};
 use super::wire::Reader;
-use crate::formats::trace_event::{Event, Id, IdValue, Pairer, Phase};
-use crate::trace::{Binding, EventId, Fields, NestId, OpenSlice, ProcessId, TimelineBuilder, Trace};
+use crate::formats::trace_event::{CpuState, Event, Id, IdValue, Marker, MarkerPairer, Pairer, Phase};
+use crate::trace::{Binding, Decoder, EventId, Fields, NestId, OpenSlice, Part, ProcessId, TimelineBuilder};
 
-/// `cpu_idle` gives this state when a CPU stops idling.
-const NOT_IDLE: u64 = u32::MAX as u64;
-
-pub(super) fn pair(source: &PerfettoSource, trace: &Trace, into: &mut TimelineBuilder<'_>) {
+pub(super) fn pair(source: &PerfettoSource, trace: Part<'_>, into: &mut TimelineBuilder<'_>) {
     let (named_tracks, counter_names, counters_named, flows, async_markers) = Default::default();
     let mut pairing = Pairing {
         source,
         trace,
         into,
         stacks: vec![Stack::default(); source.stacks],
-        legacy: Pairer::new(trace),
+        legacy: Pairer::new(trace.trace()),
         named_tracks,
         counter_names,
         counters_named,
         flows,
         async_markers,
     };
-    let mut messages = source.messages(trace);
-    for event in (0..trace.len()).map(EventId::new) {
-        let (sort, locator) = (source.sort(trace, event), Locator(trace.locator(event)));
-        match sort.form {
+    let (mut messages, mut frames) = (source.messages(trace), FramePairer::default());
+    for event in trace.event_ids() {
+        let (event_type, locator) = (source.event_type(trace, event), Locator(trace.locator(event)));
+        match event_type.form {
             Form::Track(phase) | Form::Marker(_, phase @ (Phase::Begin | Phase::End)) => {
-                pairing.add_to_stack(event, phase, sort.name);
+                pairing.add_to_stack(event, phase, event_type.name);
             }
-            Form::Legacy(phase) => {
-                messages.get(event).into_iter().for_each(|it| pairing.add_legacy(event, phase, sort, it))
-            }
+            Form::Legacy(phase) => messages
+                .get(event)
+                .into_iter()
+                .for_each(|it| pairing.add_legacy(event, phase, event_type, it)),
             Form::Marker(field, _) => {
                 let marker = messages.get(event).and_then(|payload| Marker::parse(field, payload));
                 marker.into_iter().for_each(|marker| pairing.add_marker(event, marker));
@@ -55,6 +55,20 @@ pub(super) fn pair(source: &PerfettoSource, trace: &Trace, into: &mut TimelineBu
                     .get(event)
                     .into_iter()
                     .for_each(|payload| pairing.add_cpu_state(event, field, payload));
+            }
+            Form::Frame(frame) => {
+                if let Some(message) = messages.get(event) {
+                    frames.add(trace, pairing.into, (event, frame), message);
+                }
+            }
+            Form::Stat => {
+                let [name, unit] =
+                    [event_type.name, source.stat_units[&event_type.name]].map(|it| &source.strings[it]);
+                pairing
+                    .into
+                    .counter(event, trace.process_of(event), name, stats::value_of(locator))
+                    .set_unit(unit);
+                continue;
             }
             _ => continue,
         }
@@ -71,43 +85,40 @@ struct Stack {
     open: Vec<OpenSlice>,
 }
 
-/// The pid, track and cookie of an async marker.
-type AsyncKey = (Option<i64>, Box<[u8]>, Option<i64>);
-
 struct Pairing<'a, 'b> {
     source: &'a PerfettoSource,
-    trace: &'a Trace,
+    trace: Part<'a>,
     into: &'a mut TimelineBuilder<'b>,
     stacks: Vec<Stack>,
     legacy: Pairer<'a>,
-    named_tracks: HashMap<(ProcessId, Text), NestId>,
+    named_tracks: HashMap<(ProcessId, StringId), NestId>,
     /// By track.
     counter_names: HashMap<u64, String>,
     /// How many counter tracks of a process have each name.
-    counters_named: HashMap<(ProcessId, Text), u32>,
+    counters_named: HashMap<(ProcessId, StringId), u32>,
     /// The latest event of each flow.
     flows: HashMap<u64, EventId>,
-    async_markers: HashMap<AsyncKey, Vec<OpenSlice>>,
+    async_markers: MarkerPairer,
 }
 
 impl Pairing<'_, '_> {
     #[inline]
-    fn add_to_stack(&mut self, event: EventId, phase: Phase, name: Text) {
-        let home = self.source.home(event);
+    fn add_to_stack(&mut self, event: EventId, phase: Phase, name: StringId) {
+        let on = self.source.track_of(self.trace, event);
         match phase {
             Phase::Begin => {
-                let (nest, name) = (self.nest(home, name), self.into.name_of(event));
-                self.stacks[home.stack as usize].open.push(self.into.begin(event, nest, name));
+                let (nest, name) = (self.nest(event, on, name), self.into.name_of(event));
+                self.stacks[on.stack as usize].open.push(self.into.begin(event, nest, name));
             }
             Phase::End => {
-                self.stacks[home.stack as usize]
+                self.stacks[on.stack as usize]
                     .open
                     .pop()
                     .into_iter()
                     .for_each(|open| self.into.end(open, event));
             }
-            Phase::Instant if home.track.is_some() => {
-                let nest = self.nest(home, name);
+            Phase::Instant if on.name.is_some() => {
+                let nest = self.nest(event, on, name);
                 self.into.instant(event, nest);
             }
             _ => {}
@@ -116,11 +127,11 @@ impl Pairing<'_, '_> {
 
     /// Tracks of one name share a row. One with no name takes that of its first event.
     #[inline]
-    fn nest(&mut self, home: &Home, event_name: Text) -> NestId {
-        let Some(name) = home.track else { return self.into.thread(home.thread) };
-        *self.stacks[home.stack as usize].nest.get_or_insert_with(|| {
-            let (process, name) = (self.trace[home.thread].process, name.or(event_name));
-            let add = || self.into.track(process, &self.source.texts[name]);
+    fn nest(&mut self, event: EventId, on: &ResolvedTrack, event_name: StringId) -> NestId {
+        let Some(name) = on.name else { return self.into.thread(self.trace.thread_of(event)) };
+        *self.stacks[on.stack as usize].nest.get_or_insert_with(|| {
+            let (process, name) = (self.trace.process_of(event), name.or(event_name));
+            let add = || self.into.track(process, &self.source.strings[name]);
             let track = *self.named_tracks.entry((process, name)).or_insert_with(add);
             self.into.beside(track)
         })
@@ -131,9 +142,9 @@ impl Pairing<'_, '_> {
         for sample in counters::of_event(&self.source.samples, locator) {
             let track = &self.source.tracks[&sample.track];
             let name = self.counter_names.entry(sample.track).or_insert_with(|| {
-                let text = track.name.or(self.source.sort(self.trace, event).name);
+                let text = track.name.or(self.source.event_type(self.trace, event).name);
                 let mut name =
-                    if text == Text::EMPTY { "counter" } else { &self.source.texts[text] }.to_owned();
+                    if text == StringId::EMPTY { "counter" } else { &self.source.strings[text] }.to_owned();
                 let namesakes = self.counters_named.entry((track.process, text)).or_default();
                 *namesakes += 1;
                 if *namesakes > 1 {
@@ -142,7 +153,8 @@ impl Pairing<'_, '_> {
                 }
                 name
             });
-            self.into.counter(event, track.process, name, sample.value);
+            let process = self.trace.imported_process(track.process);
+            self.into.counter(event, process, name, sample.value).set_unit(&self.source.strings[track.unit]);
         }
     }
 
@@ -155,18 +167,18 @@ impl Pairing<'_, '_> {
         }
     }
 
-    fn add_legacy(&mut self, event: EventId, phase: Phase, sort: Sort, message: Reader<'_>) {
+    fn add_legacy(&mut self, event: EventId, phase: Phase, event_type: EventType, message: Reader<'_>) {
         let old = Reader(message.bytes(field::LEGACY).unwrap_or_default());
         let id = |number, is_local| old.uint(number).map(|id| Id { value: IdValue::Number(id), is_local });
         let id =
             id(legacy::UNSCOPED_ID, false).or(id(legacy::GLOBAL_ID, false)).or(id(legacy::LOCAL_ID, true));
-        let name = &self.source.texts[sort.name];
+        let name = &self.source.strings[event_type.name];
         if phase == Phase::Counter {
             return self.add_legacy_counter(event, name);
         }
         let direction = old.uint(legacy::FLOW_DIRECTION).unwrap_or(0);
         let event = Event {
-            category: &self.source.texts[sort.category],
+            category: &self.source.strings[event_type.category],
             scope: &old.text(legacy::ID_SCOPE).unwrap_or_default(),
             id,
             duration: old.int(legacy::DURATION_MICROS).map(|micros| micros.saturating_mul(1000)),
@@ -182,7 +194,7 @@ impl Pairing<'_, '_> {
     /// Each argument is a series.
     fn add_legacy_counter(&mut self, event: EventId, name: &str) {
         let mut fields = Fields::default();
-        self.trace.decoder().fields(event, &mut fields);
+        self.source.messages(self.trace).fields(event, &mut fields);
         for field in fields.iter() {
             let Some(value) = field.value.as_float() else { continue };
             let series =
@@ -192,34 +204,12 @@ impl Pairing<'_, '_> {
     }
 
     fn add_marker(&mut self, event: EventId, marker: Marker<'_>) {
-        let named = marker.pid.and_then(|pid| self.source.by_pid.get(&Some(pid)));
-        let process = named.copied().unwrap_or_else(|| self.trace.process_of(event));
-        if let Some(value) = marker.value {
-            self.into.counter(event, process, &String::from_utf8_lossy(marker.name), value);
-        }
-        let Some(track) = marker.track else { return };
-        let key = (marker.pid, track.into(), marker.cookie);
-        if marker.phase == Phase::AsyncEnd {
-            let open = self.async_markers.get_mut(&key).and_then(Vec::pop);
-            return open.into_iter().for_each(|open| self.into.end(open, event));
-        }
-        let track = self.into.track(process, &String::from_utf8_lossy(track));
-        if marker.phase == Phase::AsyncBegin {
-            let (nest, name) = (self.into.beside(track), self.into.name_of(event));
-            self.async_markers.entry(key).or_default().push(self.into.begin(event, nest, name));
-        } else {
-            self.into.instant(event, track);
-        }
+        self.async_markers.add(self.trace, self.into, event, marker);
     }
 
     fn add_cpu_state(&mut self, event: EventId, field: u32, payload: Reader<'_>) {
         let (state, cpu) = (payload.uint(1).unwrap_or(0), payload.uint(2).unwrap_or(0));
-        let (what, value) = match field {
-            event::CPU_FREQUENCY => ("frequency (kHz)", state as f64),
-            _ => ("idle state", if state == NOT_IDLE { -1.0 } else { state as f64 }),
-        };
-        if let Some(&machine) = self.source.by_pid.get(&None) {
-            self.into.counter(event, machine, &format!("CPU {cpu} {what}"), value);
-        }
+        let what = if field == event::CPU_FREQUENCY { CpuState::Frequency } else { CpuState::Idle };
+        what.add(self.trace, self.into, event, cpu, state);
     }
 }

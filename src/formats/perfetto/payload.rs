@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 
 use super::ftrace::event;
+use super::strings::{self, Generation, Strings, Table};
 use super::tables::{ARGUMENTS, FTRACE, Integer, Schema};
-use super::texts::{self, Generation, Table, Texts};
 use super::track_event::field;
 use super::wire::{Reader, Wire};
 use crate::support::text::printable;
 use crate::support::units::{self, counted};
-use crate::trace::{EventId, Fields, Trace, Value};
+use crate::trace::{EventId, Fields, Trace, Value, WarningKind};
 
 const MAX_DEPTH: usize = 64;
 /// Bytes of interned text in one payload. A few bytes of the file can each stand for a long one.
@@ -29,14 +29,18 @@ impl PayloadFault {
     #[cold]
     pub(super) fn report(self, trace: &Trace, event: EventId) {
         let (kind, fault) = match self {
-            Self::Damaged => ("payload_damaged", "is damaged, and is shown up to the fault".to_owned()),
-            Self::TooDeep => ("payload_too_deep", format!("is cut at the limit of {MAX_DEPTH} levels")),
+            Self::Damaged => {
+                (WarningKind::PayloadDamaged, "is damaged, and is shown up to the fault".to_owned())
+            }
+            Self::TooDeep => {
+                (WarningKind::PayloadTooDeep, format!("is cut at the limit of {MAX_DEPTH} levels"))
+            }
             Self::TooLong => {
                 let limit = units::bytes(MAX_INTERNED_LEN as u64);
-                ("payload_too_long", format!("is cut at the limit of {limit} of interned text"))
+                (WarningKind::PayloadTooLong, format!("is cut at the limit of {limit} of interned text"))
             }
             Self::NameMissing => {
-                ("payload_text_missing", "uses interned text that the trace lacks".to_owned())
+                (WarningKind::PayloadTextMissing, "uses interned text that the trace lacks".to_owned())
             }
         };
         trace.diagnostics().report_event(kind, event, || {
@@ -50,7 +54,7 @@ impl PayloadFault {
 }
 
 pub(super) struct Payloads<'a> {
-    texts: &'a Texts,
+    strings: &'a Strings,
     generation: Generation,
     into: &'a mut Fields,
     depth: usize,
@@ -59,8 +63,8 @@ pub(super) struct Payloads<'a> {
 }
 
 impl<'a> Payloads<'a> {
-    pub(super) fn new(texts: &'a Texts, generation: Generation, into: &'a mut Fields) -> Self {
-        Self { texts, generation, into, depth: 0, interned_len: 0, fault: None }
+    pub(super) fn new(strings: &'a Strings, generation: Generation, into: &'a mut Fields) -> Self {
+        Self { strings, generation, into, depth: 0, interned_len: 0, fault: None }
     }
 
     pub(super) fn track_event(mut self, event: Reader<'_>) -> Option<PayloadFault> {
@@ -68,7 +72,7 @@ impl<'a> Payloads<'a> {
             match (number, value) {
                 (field::ANNOTATIONS, Wire::Bytes(annotation)) => self.annotation(Reader(annotation)),
                 (field::LOCATION, Wire::Bytes(location)) => {
-                    self.into.push("source", Value::Text(&texts::location(Reader(location))));
+                    self.into.push("source", Value::Text(&strings::location(Reader(location))));
                 }
                 (field::LOCATION_IID, Wire::Varint(iid)) => {
                     self.push_interned("source", Table::Locations, Some(iid))
@@ -80,10 +84,10 @@ impl<'a> Payloads<'a> {
                     self.push_interned("message", Table::LogBodies, Reader(log).uint(2));
                     self.push_interned("source", Table::Locations, Reader(log).uint(1));
                 }
-                (field::LEGACY, _) => {}
+                (field::LEGACY | field::CALLSTACK | field::CALLSTACK_IID, _) => {}
                 (_, Wire::Bytes(argument)) if ARGUMENTS.contains_key(&number) => {
                     let schema = &ARGUMENTS[&number];
-                    self.in_struct(schema.name, |this| this.members(Some(schema), Reader(argument)));
+                    self.in_struct(&schema.name, |this| this.members(Some(schema), Reader(argument)));
                 }
                 (field::FIRST_UNKNOWN.., _) => self.unknown(&format!("field_{number}"), value),
                 _ => {}
@@ -103,6 +107,15 @@ impl<'a> Payloads<'a> {
             self.into.push(&name, text.as_deref().map(Value::Text).or(number).unwrap_or(Value::Null));
         }
         self.check(payload);
+        self.fault
+    }
+
+    pub(super) fn described_event(
+        mut self,
+        schema: Option<&Schema>,
+        payload: Reader<'_>,
+    ) -> Option<PayloadFault> {
+        self.members(schema, payload);
         self.fault
     }
 
@@ -169,19 +182,19 @@ impl<'a> Payloads<'a> {
                 continue;
             };
             let Wire::Varint(number) = value else {
-                self.unknown(member.name, value);
+                self.unknown(&member.name, value);
                 continue;
             };
-            let is_symbol = SYMBOLS.contains(&member.name);
+            let is_symbol = SYMBOLS.contains(&&*member.name);
             let symbol =
-                is_symbol.then(|| self.texts.interned(self.generation, Table::KernelSymbols, number));
+                is_symbol.then(|| self.strings.interned(self.generation, Table::KernelSymbols, number));
             match member.integer {
                 _ if symbol.flatten().is_some() => {
-                    self.push_interned(member.name, Table::KernelSymbols, Some(number))
+                    self.push_interned(&member.name, Table::KernelSymbols, Some(number))
                 }
-                Integer::Unsigned => self.into.push(member.name, Value::UInt(number)),
-                Integer::Signed => self.into.push(member.name, Value::Int(number.cast_signed())),
-                Integer::Boolean => self.into.push(member.name, Value::Bool(number != 0)),
+                Integer::Unsigned => self.into.push(&member.name, Value::UInt(number)),
+                Integer::Signed => self.into.push(&member.name, Value::Int(number.cast_signed())),
+                Integer::Boolean => self.into.push(&member.name, Value::Bool(number != 0)),
             }
         }
         self.check(message);
@@ -235,8 +248,8 @@ impl<'a> Payloads<'a> {
 
     /// `#N` if it can't be had.
     fn interned(&mut self, table: Table, iid: u64) -> Cow<'a, str> {
-        let texts = self.texts;
-        let text = texts.interned(self.generation, table, iid).map(|text| &texts[text]);
+        let strings = self.strings;
+        let text = strings.interned(self.generation, table, iid).map(|text| &strings[text]);
         self.interned_len = self.interned_len.saturating_add(text.map_or(0, str::len));
         self.fault = Some(match text {
             Some(text) if self.interned_len <= MAX_INTERNED_LEN => return text.into(),

@@ -1,101 +1,125 @@
-//! Turns the findings into a trace: puts events in order on one clock, then gives each its thread,
-//! and ends and counters the names that they were written without.
+//! Hands the findings over to the importer: puts events in order on one clock, says who wrote each,
+//! and gives ends and counters the names that they were written without.
 
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::clocks::{self, Clocks, Moment};
+use super::clocks::{self, REALTIME};
 use super::counters;
-use super::findings::{Findings, Origin, Place};
-use super::kinds::{Form, Sort};
-use super::source::{Home, PerfettoSource};
+use super::findings::{EventContext, Findings, Place};
+use super::ftrace::DescribedEvents;
+use super::kinds::{EventType, Form};
+use super::origin;
+use super::source::{PerfettoSource, ResolvedTrack};
+use super::strings::{StringId, Strings};
 use super::tables::PACKETS;
-use super::tasks::Identities;
-use super::texts::{Text, Texts};
+use super::tasks::{Describer, os_id};
 use super::tracks::Track;
 use crate::formats::trace_event::{self, Phase};
-use crate::formats::{ChunkCache, Input, LoadError};
-use crate::support::numbering::Numbering;
+use crate::import::{
+    ClockSync, Imported, Importer, Input, LoadError, Moment, ProcessNaming, RawEvents, Request, Row, Sorter,
+    Writer, sort_rows,
+};
+use crate::support::interner::Interner;
 use crate::support::progress::Progress;
 use crate::support::{parallel, units};
-use crate::trace::{Catalog, Columns, EventStore, KindId, Row, Trace, TraceParts, sort_rows};
+use crate::trace::{KindKey, WarningKind};
 
 /// Events that are near in time lie in a chunk for each writer; this holds those of two thousand.
 const CACHE_LEN: usize = 256 << 20;
 /// More kinds of unread packets than this are named only as others.
 const MOST_UNREAD_NAMED: usize = 40;
 
-pub(super) fn into_trace(input: Input, mut found: Findings, progress: &Progress) -> Result<Trace, LoadError> {
-    let mut parts = TraceParts { format: "perfetto", facts: facts(&found), ..TraceParts::default() };
+pub(super) fn import(
+    input: Input,
+    mut found: Findings,
+    request: &Request<'_>,
+) -> Result<Imported, LoadError> {
+    let mut importer = Importer::default();
+    (importer.facts, importer.process_naming) = (facts(&found), ProcessNaming::MainThread);
     let clocks = found.snapshots.finish();
-    let origins = found.origins.into_values();
-    parts.events = put_in_order(found.batches, &origins, &clocks, progress)?;
-    report_clocks(&origins, &clocks, &mut parts);
-    found.losses.report(&clocks, &mut parts);
+    let contexts = found.contexts.into_values();
+    let mut events = put_in_order(found.batches, &contexts, &clocks, request.progress)?;
+    origin::drop_earlier_events(
+        &mut events,
+        (found.types.values(), &contexts),
+        &mut found.stacks,
+        &mut importer,
+    );
+    found.stacks.report(&importer.diagnostics);
+    report_clocks(&contexts, &clocks, &mut importer);
+    found.losses.report(&clocks, &mut importer);
+    found.scheduler.settle(&clocks);
     counters::finish(&mut found.samples, &found.descriptors);
 
-    let mut identities = Identities::new(&mut parts.catalog, &found.texts, &found.tasks);
-    let mut tracks = found.descriptors.resolve(&mut identities, &parts.diagnostics);
+    let mut describer = Describer::new(&mut importer.tasks, &found.strings, &clocks, found.tasks);
+    let mut tracks = found.descriptors.resolve(&mut describer, &importer.diagnostics);
     let undescribed =
-        origins.iter().filter_map(|it| if let Place::Track(uuid) = it.place { Some(uuid) } else { None });
+        contexts.iter().filter_map(|it| if let Place::Track(uuid) = it.place { Some(uuid) } else { None });
     for uuid in undescribed.chain(found.samples.iter().map(|sample| sample.track)) {
-        let global =
-            || Track { process: identities.process(None), tid: None, is_thread: false, name: Text::EMPTY };
-        tracks.entry(uuid).or_insert_with(global);
+        tracks.entry(uuid).or_insert_with(|| {
+            let process = describer.tracker.unknown_process();
+            Track { process, tid: None, is_thread: false, name: StringId::EMPTY, unit: StringId::EMPTY }
+        });
     }
-    let (homes, stacks) = find_homes(&origins, &tracks, &mut identities);
+    let (resolved, writers, stacks) = resolve_tracks(&contexts, &tracks, &mut describer);
     // The counters of CPUs are no process's.
-    if homes.iter().any(|home| home.cpu.is_some()) {
-        identities.process(None);
-    }
-    let Identities { by_pid, starts, .. } = identities;
-    for (process, start) in starts {
-        let is_within = |start: &_| parts.events.times.first().is_some_and(|first| first <= start);
-        parts.catalog[process].start = Some(clocks.trace_time(start)).filter(is_within);
+    if resolved.iter().any(|on| on.cpu.is_some()) {
+        importer.tasks.unknown_process();
     }
 
-    let mut namer = Namer::new(found.sorts, stacks, &found.texts, &mut parts.catalog);
-    let Columns { kinds, threads, .. } = &mut parts.events;
-    let mut home_of_event = Vec::with_capacity(kinds.len());
-    for (kind, thread) in kinds.iter_mut().zip(threads) {
-        let home = &homes[thread.index()];
-        home_of_event.push(thread.index() as u32);
-        (*kind, *thread) = (namer.kind(*kind, home), home.thread);
+    let mut namer = Namer {
+        strings: &found.strings,
+        described: &found.described,
+        latest_ends: vec![(None, 0); found.types.values().len()],
+        types: found.types,
+        open: vec![Vec::new(); stacks],
+    };
+    for (key, context) in events.kinds.iter_mut().zip(&events.threads) {
+        *key = namer.key(*key, &resolved[context.index()], &mut importer);
     }
-    let mut sorts = namer.in_catalog;
-    survey_legacy_events(&mut parts, &mut sorts);
-    let Findings { chunks, texts, samples, compact, .. } = found;
-    let cache = ChunkCache::new(CACHE_LEN);
+    let (types, context_of_event) = (namer.types.into_values(), events.threads.clone());
+    let mut tables = importer.finish(events, &writers);
+    // Legacy begins and ends pair by name and thread, as in JSON.
+    let phase = |it: &EventType| if let Form::Legacy(phase) = it.form { phase } else { Phase::Instant };
+    trace_event::survey(&mut tables, &types.iter().map(phase).collect::<Vec<_>>());
+
+    let Findings { chunks, strings, samples, compact, stacks: stack_hints, .. } = found;
+    let cache = request.chunk_cache(CACHE_LEN);
     let source = PerfettoSource {
         input,
         chunks,
         cache,
-        texts,
-        sorts,
-        homes,
-        home_of_event,
+        strings,
+        types,
+        resolved,
+        context_of_event,
         stacks,
         tracks,
-        by_pid,
         samples,
         compact,
+        described: found.described,
+        stat_units: found.stat_units,
+        scheduler: found.scheduler,
+        stack_hints,
     };
-    Ok(Trace::new(parts, Box::new(source)))
+    Ok(Imported::new(tables, source))
 }
 
 /// Each batch is freed as it is stored, so the events are never held twice.
 fn put_in_order(
     batches: Vec<Vec<Row>>,
-    origins: &[Origin],
-    clocks: &Clocks,
+    contexts: &[EventContext],
+    clocks: &ClockSync,
     progress: &Progress,
-) -> Result<Columns, LoadError> {
+) -> Result<RawEvents, LoadError> {
     progress.start("sorting", batches.len() as u64);
-    let mut store = EventStore::default();
+    let mut sorter = Sorter::default();
     let convert = |(): &mut (), mut rows: Vec<Row>| {
         for row in &mut rows {
-            row.time = clocks.trace_time(Moment { clock: origins[row.thread.index()].clock, time: row.time });
+            row.time =
+                clocks.trace_time(Moment { clock: contexts[row.writer.index()].clock, time: row.time });
         }
         sort_rows(&mut rows);
         rows
@@ -106,17 +130,17 @@ fn put_in_order(
         convert,
         |(), mut rows| {
             progress.advance(1)?;
-            store.append(&mut rows).map_err(LoadError::from)
+            sorter.append(&mut rows).map_err(LoadError::from)
         },
     )?;
-    Ok(store.finish())
+    Ok(sorter.finish())
 }
 
-fn report_clocks(origins: &[Origin], clocks: &Clocks, parts: &mut TraceParts) {
-    let reached: BTreeSet<u32> = origins.iter().map(|origin| clocks.reached_from(origin.clock)).collect();
+fn report_clocks(contexts: &[EventContext], clocks: &ClockSync, importer: &mut Importer) {
+    let reached: BTreeSet<u32> = contexts.iter().map(|context| clocks.reached_from(context.clock)).collect();
     match reached.into_iter().take(2).collect::<Vec<_>>()[..] {
-        [only] => parts.wall_clock = clocks.wall_clock(only),
-        [one, other] => parts.diagnostics.report("clocks_not_linked", 1, 0, move |_| {
+        [only] => importer.wall_clock = clocks.reading_at_zero(only, REALTIME),
+        [one, other] => importer.diagnostics.report(WarningKind::ClocksNotLinked, 1, 0, move |_| {
             let (one, other) = (clocks::name(one), clocks::name(other));
             format!(
                 "no snapshot links {one} with {other}; times on one can't be compared with times on the other"
@@ -126,94 +150,80 @@ fn report_clocks(origins: &[Origin], clocks: &Clocks, parts: &mut TraceParts) {
     }
 }
 
-/// A home for each origin, and the number of stacks that they use.
-fn find_homes(
-    origins: &[Origin],
+/// For each context its track and its writer, and the number of stacks that they use.
+fn resolve_tracks(
+    contexts: &[EventContext],
     tracks: &HashMap<u64, Track>,
-    identities: &mut Identities<'_>,
-) -> (Vec<Home>, usize) {
-    let mut stacks = Numbering::default();
-    let home = |&Origin { generation, place, .. }: &Origin| {
-        let (thread, track, cpu) = match place {
+    describer: &mut Describer<'_>,
+) -> (Vec<ResolvedTrack>, Vec<Writer>, usize) {
+    let mut stacks = Interner::default();
+    let resolve = |&EventContext { generation, place, .. }: &EventContext| {
+        let (writer, track, cpu) = match place {
             Place::Track(uuid) => {
-                let track = tracks[&uuid];
-                (identities.thread(track.process, track.tid), (!track.is_thread).then_some(track.name), None)
+                let Track { process, tid, is_thread, name, .. } = tracks[&uuid];
+                (Writer::InProcess { process, tid: os_id(tid) }, (!is_thread).then_some(name), None)
             }
             Place::Task { pid, tid } => {
-                let process = identities.process(pid.map(i64::from));
-                (identities.thread(process, tid), None, None)
+                (Writer::Ids { pid: os_id(pid.map(i64::from)), tid: os_id(tid) }, None, None)
             }
-            Place::Cpu { cpu, tid } => (identities.kernel_thread(tid.map(i64::from)), None, Some(cpu)),
+            Place::Cpu { cpu, tid } => {
+                (describer.tracker.kernel_writer(os_id(tid.map(i64::from))), None, Some(cpu))
+            }
         };
         // A thread's markers are one stack, whichever CPU it runs on.
-        let stack = stacks.number(match place {
+        let stack = stacks.intern(match place {
             Place::Cpu { tid, .. } => Place::Cpu { cpu: 0, tid },
             _ => place,
         });
-        Home { thread, generation, stack: stack as u32, track, cpu }
+        (ResolvedTrack { generation, stack: stack as u32, name: track, cpu }, writer)
     };
-    (origins.iter().map(home).collect(), stacks.values().len())
+    let (resolved, writers) = contexts.iter().map(resolve).unzip();
+    (resolved, writers, stacks.values().len())
 }
 
-/// Gives events their kinds in time order. Only the sorts that end up in use reach the catalog.
+/// Gives events their types in time order. Only those that end up in use become kinds.
 struct Namer<'a> {
-    texts: &'a Texts,
-    catalog: &'a mut Catalog,
-    sorts: Numbering<Sort>,
-    kinds: Vec<Option<KindId>>,
-    /// By kind.
-    in_catalog: Vec<Sort>,
-    /// For each stack, the sorts of the begins that are open.
+    strings: &'a Strings,
+    described: &'a DescribedEvents,
+    types: Interner<EventType>,
+    /// For each stack, the types of the begins that are open.
     open: Vec<Vec<u32>>,
+    /// For each type of begin, the form of the end that last took its name, and the type that this made.
+    latest_ends: Vec<(Option<Form>, usize)>,
 }
 
-impl<'a> Namer<'a> {
-    fn new(sorts: Numbering<Sort>, stacks: usize, texts: &'a Texts, catalog: &'a mut Catalog) -> Self {
-        Self {
-            texts,
-            catalog,
-            sorts,
-            kinds: Vec::new(),
-            in_catalog: Vec::new(),
-            open: vec![Vec::new(); stacks],
-        }
-    }
-
+impl Namer<'_> {
     #[inline]
-    fn kind(&mut self, written: KindId, home: &Home) -> KindId {
+    fn key(&mut self, written: KindKey, on: &ResolvedTrack, importer: &mut Importer) -> KindKey {
         let mut number = written.index();
-        let (sort, open) = (self.sorts.values()[number], &mut self.open[home.stack as usize]);
-        match sort.form {
+        let (own, open) = (self.types.values()[number], &mut self.open[on.stack as usize]);
+        match own.form {
             Form::Track(Phase::Begin) | Form::Marker(_, Phase::Begin) => open.push(number as u32),
             Form::Track(Phase::End) | Form::Marker(_, Phase::End) => {
-                if let Some(begin) = open.pop().filter(|_| sort.name == Text::EMPTY) {
-                    let begin = self.sorts.values()[begin as usize];
-                    number = self.sorts.number(Sort { form: sort.form, is_named_by_begin: true, ..begin });
+                if let Some(begin) = open.pop().filter(|_| own.name == StringId::EMPTY) {
+                    let (written, end) = &mut self.latest_ends[begin as usize];
+                    if *written != Some(own.form) {
+                        let begin = self.types.values()[begin as usize];
+                        *end =
+                            self.types.intern(EventType { form: own.form, is_named_by_begin: true, ..begin });
+                        *written = Some(own.form);
+                    }
+                    number = *end;
                 }
             }
             Form::Track(Phase::Counter) => {
                 number =
-                    self.sorts.number(Sort { name: sort.name.or(home.track.unwrap_or_default()), ..sort });
+                    self.types.intern(EventType { name: own.name.or(on.name.unwrap_or_default()), ..own });
             }
             _ => {}
         }
-        if number >= self.kinds.len() {
-            self.kinds.resize(number + 1, None);
+        let key = KindKey::new(number);
+        if !importer.has_kind(key) {
+            let kind = self.types.values()[number].kind(&mut importer.catalog, self.strings, self.described);
+            importer.add_kind(key, kind);
         }
-        *self.kinds[number].get_or_insert_with(|| {
-            let sort = self.sorts.values()[number];
-            self.in_catalog.push(sort);
-            sort.add_to(self.catalog, self.texts)
-        })
+        key
     }
-}
-
-/// Legacy begins and ends pair by name and thread, as in JSON.
-fn survey_legacy_events(parts: &mut TraceParts, sorts: &mut Vec<Sort>) {
-    let phase = |sort: &Sort| if let Form::Legacy(phase) = sort.form { phase } else { Phase::Instant };
-    let mut phases = sorts.iter().map(phase).collect();
-    trace_event::survey(parts, &mut phases);
-    sorts.resize(phases.len(), Sort::of(Form::Legacy(Phase::End)));
 }
 
 fn facts(found: &Findings) -> Vec<(String, String)> {

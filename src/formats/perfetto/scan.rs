@@ -9,11 +9,13 @@ use super::chunk::{Chunk, Parsed};
 use super::findings::Findings;
 use super::framing::{Cutter, Fault, Piece};
 use super::ftrace::KernelScan;
+use super::logcat;
 use super::losses::Issue;
 use super::packet::{Packet, Payload, field};
 use super::sequence::Sequence;
+use super::tasks::When;
 use super::wire::Reader;
-use crate::formats::{Input, LoadError};
+use crate::import::{Input, LoadError};
 use crate::support::parallel;
 use crate::support::progress::Progress;
 
@@ -60,9 +62,8 @@ impl Scanner {
     fn add(&mut self, read: Read, parsed: &Parsed) -> u64 {
         match read {
             Read::Chunk(chunk) => {
-                for (place, packet) in &parsed.packets {
-                    self.found.place = *place;
-                    self.add_packet(packet, parsed);
+                for run in parsed.packets.chunk_by(|(_, one), (_, next)| one.sequence == next.sequence) {
+                    self.add_packets(run, parsed);
                 }
                 let len = chunk.len() as u64;
                 self.found.chunks.push(chunk);
@@ -75,32 +76,61 @@ impl Scanner {
         }
     }
 
-    #[inline]
-    fn add_packet(&mut self, packet: &Packet, parsed: &Parsed) {
-        let (found, contents) = (&mut self.found, &parsed.contents[..]);
-        if let Payload::Damage(len) = packet.payload {
-            return found.losses.skipped(Fault::Damaged, len.into(), found.place);
+    /// They are all of one sequence.
+    fn add_packets(&mut self, packets: &[(u64, Packet)], parsed: &Parsed) {
+        let found = &mut self.found;
+        // Damage has no sequence of its own.
+        let mut sequence = packets
+            .iter()
+            .find(|(_, it)| !matches!(it.payload, Payload::Damage(_)))
+            .map(|(_, packet)| self.sequences.entry(packet.sequence).or_insert_with(|| Sequence::new(found)));
+        for (place, packet) in packets {
+            found.place = *place;
+            if let Payload::Damage(len) = packet.payload {
+                found.losses.skipped(Fault::Damaged, len.into(), found.place);
+            } else if let Some(sequence) = &mut sequence {
+                add_packet(packet, parsed, (sequence, &mut self.kernel), found);
+            }
         }
-        if packet.is_remote {
-            found.count(Issue::OtherMachine, 1);
+    }
+}
+
+#[inline]
+fn add_packet(
+    packet: &Packet,
+    parsed: &Parsed,
+    (sequence, kernel): (&mut Sequence, &mut KernelScan),
+    found: &mut Findings,
+) {
+    let contents = &parsed.contents[..];
+    if packet.is_remote {
+        found.count(Issue::OtherMachine, 1);
+    }
+    let moment = sequence.advance(packet, contents, found);
+    if matches!(packet.payload, Payload::Other(..)) {
+        found.when = moment.map_or(When::After(found.losses.latest()), When::At);
+    }
+    match &packet.payload {
+        Payload::Event(event) => sequence.add_event(packet, event, moment, contents, found),
+        Payload::Ftrace(bundle) => kernel.add(bundle, parsed, sequence.generation, found),
+        &Payload::Other(field::PERF_SAMPLE, sample) => {
+            sequence.add_sample(packet, sample, moment, contents, found)
         }
-        let sequence = self.sequences.entry(packet.sequence).or_insert_with(|| Sequence::new(found));
-        let moment = sequence.advance(packet, contents, found);
-        match &packet.payload {
-            Payload::Event(event) => sequence.add_event(packet, event, moment, contents, found),
-            Payload::Ftrace(bundle) => self.kernel.add(bundle, parsed, sequence.generation, found),
-            &Payload::Other(number, message) => add_other(number, message.reader(contents), sequence, found),
-            Payload::None | Payload::Damage(_) => {}
+        &Payload::Other(field::ANDROID_LOG, lines) => logcat::add(lines.reader(contents), contents, found),
+        &Payload::Other(number, message) if number == field::FRAME_TIMELINE || field::is_counters(number) => {
+            sequence.add_timed(number, message.reader(contents), moment, contents, found);
         }
+        &Payload::Other(number, message) => add_other(number, message.reader(contents), sequence, found),
+        Payload::None | Payload::Damage(_) => {}
     }
 }
 
 fn add_other(number: u32, message: Reader<'_>, sequence: &mut Sequence, found: &mut Findings) {
     match number {
-        field::TRACK_DESCRIPTOR => found.descriptors.add(message, &mut found.texts),
-        field::PROCESS_DESCRIPTOR => found.tasks.add_old_process(message, &mut found.texts),
+        field::TRACK_DESCRIPTOR => found.descriptors.add(message, found.when, &mut found.strings),
+        field::PROCESS_DESCRIPTOR => found.tasks.add_old_process(message, found.when, &mut found.strings),
         field::THREAD_DESCRIPTOR => sequence.set_thread(message, found),
-        field::PROCESS_TREE => found.tasks.add_tree(message, &mut found.texts),
+        field::PROCESS_TREE => found.tasks.add_tree(message, found.when, &mut found.strings),
         field::FTRACE_STATS => found.losses.add_kernel_stats(message),
         field::TRACE_STATS => found.losses.add_buffer_stats(message, found.place),
         field::SYSTEM_INFO => {

@@ -2,20 +2,21 @@
 //! out all that this state already says.
 
 use super::chunk::Locator;
-use super::clocks::{self, Moment, PrivateClocks};
+use super::clocks::{self, PrivateClocks};
 use super::counters::{self, ExtraTracks};
-use super::findings::{Findings, Origin, Place};
-use super::kinds::{Form, Sort};
-use super::losses::{Issue, Stream};
+use super::findings::{EventContext, Findings, Place};
+use super::kinds::{EventType, Form};
+use super::losses::Issue;
 use super::packet::{self, Packet, Payload};
-use super::texts::{Generation, Table, Text};
+use super::stats::{self, Readings};
+use super::strings::{Generation, StringId, Table};
 use super::track_event::{Label, TrackEvent, field, legacy};
 use super::tracks::ThreadFacts;
-use super::wire::{Reader, Wire};
+use super::wire::{Extent, Reader, Wire};
+use super::{frames, stacks};
 use crate::formats::trace_event::Phase;
-
-/// Chrome gives an event two or three. A bound keeps the joined name from dwarfing the file.
-const MAX_CATEGORIES_LEN: usize = 1024;
+use crate::import::{Moment, Stream};
+use crate::trace::KindKey;
 
 #[derive(Default)]
 struct Defaults {
@@ -27,7 +28,7 @@ struct Defaults {
 #[derive(Default)]
 pub(super) struct Sequence {
     pub(super) generation: Generation,
-    pub(super) stream: Stream,
+    pub(super) stream: Stream<Moment>,
     has_packets: bool,
     /// Whether it was cleared, and has lost nothing since.
     is_valid: bool,
@@ -42,7 +43,7 @@ pub(super) struct Sequence {
 
 impl Sequence {
     pub(super) fn new(found: &mut Findings) -> Self {
-        Self { generation: found.texts.new_generation(), ..Self::default() }
+        Self { generation: found.strings.new_generation(), ..Self::default() }
     }
 
     /// Applies all of a packet but its payload, and gives its time.
@@ -60,11 +61,11 @@ impl Sequence {
         }
         self.has_packets = true;
         if packet.clears_state {
-            (self.generation, self.defaults) = (found.texts.new_generation(), Defaults::default());
+            (self.generation, self.defaults) = (found.strings.new_generation(), Defaults::default());
             (self.is_valid, self.damages) = (true, found.losses.damages());
         }
         if packet.adds_state {
-            self.add_state(packet.body.reader(contents), found);
+            self.add_state(packet.body.reader(contents), contents, found);
         }
         if let Payload::Other(packet::field::CLOCK_SNAPSHOT, snapshot) = packet.payload {
             found.snapshots.add(snapshot.reader(contents), &mut self.clocks);
@@ -74,8 +75,8 @@ impl Sequence {
 
     /// Takes in a `ThreadDescriptor` that is a packet of its own.
     pub(super) fn set_thread(&mut self, descriptor: Reader<'_>, found: &mut Findings) {
-        let thread = ThreadFacts::parse(descriptor, &mut found.texts);
-        found.tasks.add_old_thread(thread);
+        let thread = ThreadFacts::parse(descriptor, &mut found.strings);
+        found.tasks.add_old_thread(thread, found.when);
         (self.thread, self.micros) = (Some(thread), descriptor.int(6));
     }
 
@@ -103,20 +104,16 @@ impl Sequence {
         };
         found.losses.arrive(&mut self.stream, moment);
 
+        found.stacks.in_track_events |= event.has_stack;
         let old = event.legacy.map(|legacy| legacy.reader(contents));
-        let form = form(event.sort, old);
-        let name = match (event.name, old.and_then(|old| old.uint(legacy::NAME_IID))) {
-            (Label::Interned(iid), _) | (Label::None, Some(iid)) => self.interned(Table::Names, iid, found),
-            (Label::Inline(name), _) => found.texts.add(&contents[name.range()]),
-            _ => Text::EMPTY,
-        };
-        let category = match event.category {
-            Label::None => Text::EMPTY,
-            Label::Interned(iid) => self.interned(Table::Categories, iid, found),
-            Label::Inline(name) => found.texts.add(&contents[name.range()]),
-            Label::Several => self.join_categories(body, found),
-        };
-        let kind = found.kind(Sort { category, name, ..Sort::of(form) });
+        let form = form(event.event_type, old);
+        let signature = event.signature().map(|signature| (self.generation, signature));
+        let kind = signature.and_then(|signature| found.recent_kinds.get(signature)).unwrap_or_else(|| {
+            let slot = signature.map(|signature| found.recent_kinds.slot(signature));
+            let kind = self.kind(event, form, contents, found);
+            slot.into_iter().for_each(|slot| found.recent_kinds.set(slot, kind));
+            kind
+        });
 
         let track = event.track.or(self.defaults.track).unwrap_or(0);
         let mut locator = Locator::new(found.chunks.len(), event.body, contents).with(event.has_flows, false);
@@ -133,21 +130,91 @@ impl Sequence {
         found.add(
             moment.time,
             kind,
-            Origin { clock: moment.clock, generation: self.generation, place },
+            EventContext { clock: moment.clock, generation: self.generation, place },
             locator,
         );
+    }
+
+    pub(super) fn add_sample(
+        &mut self,
+        packet: &Packet,
+        sample: Extent,
+        moment: Option<Moment>,
+        contents: &[u8],
+        found: &mut Findings,
+    ) {
+        match moment.or_else(|| self.stream.latest()) {
+            Some(_) if packet.needs_state && !self.is_valid => {
+                found.losses.state_missing(&mut self.stream, found.place)
+            }
+            Some(moment) => {
+                found.losses.arrive(&mut self.stream, moment);
+                stacks::add_sample(sample, moment, self.generation, contents, found);
+            }
+            // What the profiler says of itself has no time.
+            None => {}
+        }
+    }
+
+    /// Takes in a packet of the frame timeline, or of counters.
+    pub(super) fn add_timed(
+        &mut self,
+        number: u32,
+        message: Reader<'_>,
+        moment: Option<Moment>,
+        contents: &[u8],
+        found: &mut Findings,
+    ) {
+        let (before, latest) = (found.event_count(), self.stream.latest());
+        let timed = moment
+            .or(latest)
+            .or(found.losses.latest())
+            .unwrap_or(Moment { clock: clocks::BOOTTIME, time: 0 });
+        if number == packet::field::FRAME_TIMELINE {
+            frames::add(message, timed, contents, found);
+        } else {
+            Readings { moment: timed, generation: self.generation, found }.add_packet(number, message);
+        }
+        match (found.event_count() - before, moment) {
+            (0, _) if number == packet::field::GPU_COUNTERS => {}
+            (0, _) => *found.unread.entry(number).or_default() += 1,
+            (_, Some(moment)) => found.losses.arrive(&mut self.stream, moment),
+            (events, None) => found.count(Issue::TimeMissing, events as u64),
+        }
+    }
+
+    #[inline(never)]
+    fn kind(&self, event: &TrackEvent, form: Form, contents: &[u8], found: &mut Findings) -> KindKey {
+        let old = event.legacy.map(|legacy| legacy.reader(contents));
+        let name = match (event.name, old.and_then(|old| old.uint(legacy::NAME_IID))) {
+            (Label::Interned(iid), _) | (Label::None, Some(iid)) => self.interned(Table::Names, iid, found),
+            (Label::Inline(name), _) => found.strings.add(&contents[name.range()]),
+            _ => StringId::EMPTY,
+        };
+        let category = match event.category {
+            Label::None => StringId::EMPTY,
+            Label::Interned(iid) => self.interned(Table::Categories, iid, found),
+            Label::Inline(name) => found.strings.add(&contents[name.range()]),
+            Label::Several(_) => self.join_categories(event.body.reader(contents), found),
+        };
+        found.kind(EventType { category, name, ..EventType::of(form) })
     }
 
     fn clock(&self, packet: &Packet) -> u32 {
         packet.clock.or(self.defaults.clock).unwrap_or(clocks::BOOTTIME)
     }
 
-    fn add_state(&mut self, packet: Reader<'_>, found: &mut Findings) {
+    fn add_state(&mut self, packet: Reader<'_>, contents: &[u8], found: &mut Findings) {
         for field in packet {
             match field {
                 (packet::field::INTERNED_DATA, Wire::Bytes(data)) => {
-                    let redefined = found.texts.intern(self.generation, Reader(data));
+                    let redefined = found.strings.intern(self.generation, Reader(data));
                     found.count(Issue::NameRedefined, redefined);
+                    if redefined > 0 {
+                        found.recent_kinds.forget();
+                    }
+                    stacks::note_interned(data, self.generation, contents, found);
+                    stats::note_interned(Reader(data), self.generation, found);
                 }
                 (packet::field::DEFAULTS, Wire::Bytes(defaults)) => {
                     let of_events =
@@ -173,30 +240,30 @@ impl Sequence {
     }
 
     fn time_before(&self, found: &mut Findings) -> Option<Moment> {
-        self.stream.latest.inspect(|_| found.count(Issue::TimeMissing, 1))
+        self.stream.latest().inspect(|_| found.count(Issue::TimeMissing, 1))
     }
 
     #[inline]
-    fn interned(&self, table: Table, iid: u64, found: &mut Findings) -> Text {
-        found.texts.interned(self.generation, table, iid).unwrap_or_else(|| {
+    fn interned(&self, table: Table, iid: u64, found: &mut Findings) -> StringId {
+        found.strings.interned(self.generation, table, iid).unwrap_or_else(|| {
             found.count(Issue::NameMissing, 1);
-            found.texts.add(format!("#{iid}").as_bytes())
+            // Each such event is counted, and a later packet may still bring the name.
+            found.recent_kinds.forget();
+            found.strings.add(format!("#{iid}").as_bytes())
         })
     }
 
-    fn join_categories(&self, event: Reader<'_>, found: &mut Findings) -> Text {
-        let mut joined = Vec::new();
-        let mut join = |name: &[u8]| {
-            joined.extend(joined.first().map(|_| b','));
-            joined.extend(name.iter().take(MAX_CATEGORIES_LEN));
-            joined.truncate(MAX_CATEGORIES_LEN);
-        };
+    fn join_categories(&self, event: Reader<'_>, found: &mut Findings) -> StringId {
+        let mut joined = StringId::EMPTY;
         for iid in event.varints(field::CATEGORY_IIDS) {
             let name = self.interned(Table::Categories, iid, found);
-            join(found.texts[name].as_bytes());
+            joined = found.strings.join(joined, name);
         }
-        event.strings(field::CATEGORIES).for_each(join);
-        found.texts.add(&joined)
+        for name in event.strings(field::CATEGORIES) {
+            let name = found.strings.add(name);
+            joined = found.strings.join(joined, name);
+        }
+        joined
     }
 
     #[inline]
@@ -217,8 +284,8 @@ impl Sequence {
 }
 
 #[inline]
-fn form(sort: u8, old: Option<Reader<'_>>) -> Form {
-    match sort {
+fn form(event_type: u8, old: Option<Reader<'_>>) -> Form {
+    match event_type {
         1 => Form::Track(Phase::Begin),
         2 => Form::Track(Phase::End),
         4 => Form::Track(Phase::Counter),

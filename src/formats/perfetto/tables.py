@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write the names of Perfetto's packet kinds, typed arguments and ftrace events as a table.
+"""Write the names of Perfetto's packet kinds, typed arguments, ftrace events, counters and units as a table.
 
     pip install perfetto protobuf
     src/formats/perfetto/tables.py > src/formats/perfetto/tables.txt
@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from importlib.metadata import version
 
-from google.protobuf.descriptor import Descriptor, FieldDescriptor
+from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor
 from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as protos
 
 SIGNED = (FieldDescriptor.TYPE_INT32, FieldDescriptor.TYPE_INT64, FieldDescriptor.TYPE_ENUM)
@@ -34,11 +34,19 @@ def section(title: str, message: Descriptor, with_members: bool) -> None:
             print(field.number, field.name, *(members(field.message_type) if with_members else []))
 
 
+def labels(title: str, enum: EnumDescriptor, prefix: str = "") -> None:
+    print(f"\n[{title}]")
+    for value in sorted(enum.values, key=lambda value: value.number)[1:]:
+        print(value.number, value.name.removeprefix(prefix).lower())
+
+
 def main() -> None:
     print(f"# Written by tables.py from the protos of perfetto {version('perfetto')} (Apache-2.0).")
     section("packets", protos.TracePacket.DESCRIPTOR, with_members=False)
     section("arguments", protos.TrackEvent.DESCRIPTOR, with_members=True)
     section("ftrace", protos.FtraceEvent.DESCRIPTOR, with_members=True)
+    labels("vmstat", protos.VmstatCounters.DESCRIPTOR, "VMSTAT_")
+    labels("gpu units", protos.GpuCounterDescriptor.MeasureUnit.DESCRIPTOR)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
-//! The names of packet kinds, typed arguments and ftrace events, from `tables.txt`.
+//! The names of packet kinds, typed arguments, ftrace events, counters and units, from `tables.txt`.
 //!
 //! Under a `[section]`, a line is a field's number, its name, and the members of its message. Members
 //! count up from 1 unless they start with `NUMBER=`. `:i` marks a signed one and `:b` a boolean.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
@@ -10,22 +11,27 @@ use foldhash::HashMap;
 pub(super) static PACKETS: LazyLock<Section> = LazyLock::new(|| section("[packets]"));
 pub(super) static ARGUMENTS: LazyLock<Section> = LazyLock::new(|| section("[arguments]"));
 pub(super) static FTRACE: LazyLock<Section> = LazyLock::new(|| section("[ftrace]"));
+pub(super) static VMSTAT: LazyLock<Section> = LazyLock::new(|| section("[vmstat]"));
+pub(super) static GPU_UNITS: LazyLock<Section> = LazyLock::new(|| section("[gpu units]"));
 
 type Section = HashMap<u32, Schema>;
 
+#[derive(PartialEq)]
 pub(super) struct Schema {
-    pub(super) name: &'static str,
-    members: Vec<Member>,
+    pub(super) name: Cow<'static, str>,
+    /// By number.
+    pub(super) members: Vec<Member>,
 }
 
+#[derive(PartialEq)]
 pub(super) struct Member {
-    number: u32,
-    pub(super) name: &'static str,
+    pub(super) number: u32,
+    pub(super) name: Cow<'static, str>,
     pub(super) integer: Integer,
 }
 
 /// What a varint stands for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Integer {
     Unsigned,
     Signed,
@@ -55,9 +61,9 @@ fn parse_line(line: &'static str) -> Option<(u32, Schema)> {
             Some((name, _)) => (name, Integer::Boolean),
             None => (word, Integer::Unsigned),
         };
-        Member { number, name, integer }
+        Member { number, name: name.into(), integer }
     });
-    Some((field, Schema { name, members: members.collect() }))
+    Some((field, Schema { name: name.into(), members: members.collect() }))
 }
 
 #[cfg(test)]
@@ -67,7 +73,10 @@ mod tests {
     #[test]
     fn every_line_is_read() {
         let lines = include_str!("tables.txt").lines().filter(|line| line.starts_with(char::is_numeric));
-        assert_eq!(PACKETS.len() + ARGUMENTS.len() + FTRACE.len(), lines.count());
-        assert_eq!(FTRACE[&4].member(6).map(|member| member.name), Some("next_pid"));
+        assert_eq!(
+            [&PACKETS, &ARGUMENTS, &FTRACE, &VMSTAT, &GPU_UNITS].iter().map(|it| it.len()).sum::<usize>(),
+            lines.count()
+        );
+        assert_eq!(FTRACE[&4].member(6).map(|member| &*member.name), Some("next_pid"));
     }
 }

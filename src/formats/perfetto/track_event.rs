@@ -30,6 +30,8 @@ pub(super) mod field {
     pub(crate) const ENDING_FLOWS: u32 = 48;
     /// From here on, fields are extensions or newer than this reader.
     pub(crate) const FIRST_UNKNOWN: u32 = 51;
+    pub(crate) const CALLSTACK: u32 = 55;
+    pub(crate) const CALLSTACK_IID: u32 = 56;
 }
 
 /// The fields of `TrackEvent.LegacyEvent`.
@@ -55,8 +57,23 @@ pub(super) enum Label {
     None,
     Interned(u64),
     Inline(Extent),
-    /// Several categories, which are read from the event again.
-    Several,
+    /// Several categories, which are read from the event again. If they are small ids, here they are packed.
+    Several(Option<u64>),
+}
+
+const IID_BITS: u32 = 14;
+
+impl Label {
+    /// Up to three small ids as one number, which is 0 for none.
+    #[inline]
+    fn packed(self) -> Option<u64> {
+        match self {
+            Self::None => Some(0),
+            Self::Interned(iid) => (iid < (1 << IID_BITS) - 1).then(|| iid + 1),
+            Self::Inline(_) => None,
+            Self::Several(packed) => packed,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -67,8 +84,9 @@ pub(super) struct TrackEvent {
     pub(super) track: Option<u64>,
     pub(super) legacy: Option<Extent>,
     /// The field `type`; 0 if there is none.
-    pub(super) sort: u8,
+    pub(super) event_type: u8,
     pub(super) has_flows: bool,
+    pub(super) has_stack: bool,
     pub(super) has_own_time: bool,
     pub(super) has_extra_values: bool,
     pub(super) has_extra_tracks: bool,
@@ -80,9 +98,11 @@ impl TrackEvent {
     pub(super) fn parse(body: &[u8], chunk: &[u8]) -> Option<Self> {
         let mut event = Self { body: Extent::of(body, chunk), ..Self::default() };
         let mut fields = Reader(body);
-        for (number, value) in &mut fields {
+        while let Some((number, value)) = fields.take_field() {
             match (number, value) {
-                (field::TYPE, Wire::Varint(sort)) => event.sort = u8::try_from(sort).unwrap_or(u8::MAX),
+                (field::TYPE, Wire::Varint(event_type)) => {
+                    event.event_type = u8::try_from(event_type).unwrap_or(u8::MAX)
+                }
                 (field::TRACK, Wire::Varint(uuid)) => event.track = Some(uuid),
                 (field::NAME_IID, Wire::Varint(iid)) => event.name = Label::Interned(iid),
                 (field::NAME, Wire::Bytes(name)) => event.name = Label::Inline(Extent::of(name, chunk)),
@@ -92,7 +112,12 @@ impl TrackEvent {
                         (Label::None, field::CATEGORIES, Wire::Bytes(name)) => {
                             Label::Inline(Extent::of(name, chunk))
                         }
-                        _ => Label::Several,
+                        (earlier, field::CATEGORY_IIDS, Wire::Varint(iid)) => {
+                            let packed = earlier.packed().zip(Label::Interned(iid).packed());
+                            let room = packed.filter(|(earlier, _)| earlier >> (2 * IID_BITS) == 0);
+                            Label::Several(room.map(|(earlier, next)| earlier << IID_BITS | next))
+                        }
+                        _ => Label::Several(None),
                     }
                 }
                 (field::LEGACY, Wire::Bytes(legacy)) => {
@@ -101,6 +126,7 @@ impl TrackEvent {
                 (field::FLOWS | field::ENDING_FLOWS | field::OLD_FLOWS | field::OLD_ENDING_FLOWS, _) => {
                     event.has_flows = true;
                 }
+                (field::CALLSTACK | field::CALLSTACK_IID, _) => event.has_stack = true,
                 (field::DELTA_MICROS | field::ABSOLUTE_MICROS, _) => event.has_own_time = true,
                 (field::EXTRA_VALUES | field::EXTRA_DOUBLE_VALUES, _) => event.has_extra_values = true,
                 (field::EXTRA_TRACKS | field::EXTRA_DOUBLE_TRACKS, _) => event.has_extra_tracks = true,
@@ -108,6 +134,13 @@ impl TrackEvent {
             }
         }
         fields.is_finished().then_some(event)
+    }
+
+    /// All that its `EventType` depends on, beside what its sequence has interned, if that fits a number.
+    #[inline]
+    pub(super) fn signature(&self) -> Option<u64> {
+        let labels = self.category.packed()? << IID_BITS | self.name.packed()?;
+        self.legacy.is_none().then_some(labels << u8::BITS | u64::from(self.event_type))
     }
 }
 

@@ -63,6 +63,15 @@ pub(super) fn delimited<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
     bytes.split_off(..len)
 }
 
+#[inline(never)]
+fn fixed(wire_type: u32, bytes: &[u8]) -> Option<(Wire<'static>, &[u8])> {
+    match wire_type {
+        1 => bytes.split_first_chunk().map(|(value, rest)| (Wire::Fixed64(u64::from_le_bytes(*value)), rest)),
+        5 => bytes.split_first_chunk().map(|(value, rest)| (Wire::Fixed32(u32::from_le_bytes(*value)), rest)),
+        _ => None,
+    }
+}
+
 /// The fields of a message with their numbers. It stops at a fault, which `is_finished` then shows.
 #[derive(Clone, Copy)]
 pub(super) struct Reader<'a>(pub(super) &'a [u8]);
@@ -72,28 +81,37 @@ impl<'a> Iterator for Reader<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let mut rest = self.0;
-        let tag = u32::try_from(varint(&mut rest)?).ok().filter(|&tag| tag >= 8)?;
-        let value = match tag & 7 {
-            0 => Wire::Varint(varint(&mut rest)?),
-            2 => Wire::Bytes(delimited(&mut rest)?),
-            1 => Wire::Fixed64(u64::from_le_bytes(rest.split_off(..8)?.try_into().ok()?)),
-            5 => Wire::Fixed32(u32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?)),
-            _ => return None,
-        };
-        self.0 = rest;
-        Some((tag >> 3, value))
+        self.take_field()
     }
 }
 
 impl<'a> Reader<'a> {
+    /// As `next`, which is not inlined where it is called through a `&mut`.
+    #[inline(always)]
+    pub(super) fn take_field(&mut self) -> Option<(u32, Wire<'a>)> {
+        let mut rest = self.0;
+        let tag = u32::try_from(varint(&mut rest)?).ok().filter(|&tag| tag >= 8)?;
+        // Two branches are predicted better than one jump through a table.
+        let value = if tag & 7 == 0 {
+            Wire::Varint(varint(&mut rest)?)
+        } else if tag & 7 == 2 {
+            Wire::Bytes(delimited(&mut rest)?)
+        } else {
+            let (value, after) = fixed(tag & 7, rest)?;
+            rest = after;
+            value
+        };
+        self.0 = rest;
+        Some((tag >> 3, value))
+    }
+
     pub(super) fn is_finished(&self) -> bool {
         self.0.is_empty()
     }
 
     /// Whether every field can be read.
     pub(super) fn is_sound(mut self) -> bool {
-        self.by_ref().for_each(drop);
+        while self.take_field().is_some() {}
         self.is_finished()
     }
 

@@ -15,17 +15,20 @@
 //! An event's thread and time are those that the trace gives it. Counters need no pairing, so a
 //! format hands them to the `TimelineBuilder` itself.
 
+mod atrace;
 mod open_begins;
 mod pairer;
 mod phase;
 mod survey;
 #[cfg(test)]
 mod tests;
-mod words;
+mod v8;
 
+pub(super) use self::atrace::{CpuState, Marker, MarkerPairer, counter_value};
 pub(super) use self::pairer::Pairer;
 pub(super) use self::phase::Phase;
 pub(super) use self::survey::survey;
+pub(super) use self::v8::{add_v8_profiles, v8_frame};
 use crate::trace::{EventId, Nanos};
 
 /// The provider of events that have no category.

@@ -3,39 +3,48 @@
 //! Pairs may cross, so a begin can leave from the middle of its stack. Each stack is a linked list,
 //! with a second chain through the begins of one name, which makes every step constant in time.
 
+use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 
-use super::words::Word;
+use crate::support::interner::StringId;
 
 struct Node<T> {
     value: T,
-    name: Word,
+    name: StringId,
     outer: Option<u32>,
     inner: Option<u32>,
     outer_namesake: Option<u32>,
 }
 
-/// Any number of stacks, by dense index.
+/// Any number of stacks, by index. The indexes of one part lie close together, but not near 0.
 pub(super) struct OpenBegins<T> {
     nodes: Vec<Node<T>>,
     unused: Vec<u32>,
-    innermost: Vec<Option<u32>>,
-    innermost_of_name: HashMap<(u32, Word), u32>,
+    /// By stack, from `first_stack` on.
+    innermost: VecDeque<Option<u32>>,
+    first_stack: usize,
+    innermost_of_name: HashMap<(u32, StringId), u32>,
 }
 
 impl<T: Copy> OpenBegins<T> {
     pub(super) fn new() -> Self {
-        Self { nodes: vec![], unused: vec![], innermost: vec![], innermost_of_name: HashMap::default() }
+        let (nodes, unused, innermost, innermost_of_name) = Default::default();
+        Self { nodes, unused, innermost, first_stack: 0, innermost_of_name }
     }
 
-    pub(super) fn open(&mut self, stack: usize, name: Word, value: T) {
-        if self.innermost.len() <= stack {
-            self.innermost.resize(stack + 1, None);
+    pub(super) fn open(&mut self, stack: usize, name: StringId, value: T) {
+        if self.innermost.is_empty() {
+            self.first_stack = stack;
         }
+        while stack < self.first_stack {
+            self.innermost.push_front(None);
+            self.first_stack -= 1;
+        }
+        self.innermost.resize(self.innermost.len().max(stack - self.first_stack + 1), None);
         let at = self.unused.pop().unwrap_or(self.nodes.len() as u32);
-        let outer = self.innermost[stack].replace(at);
+        let outer = self.innermost[stack - self.first_stack].replace(at);
         if let Some(outer) = outer {
             self.nodes[outer as usize].inner = Some(at);
         }
@@ -48,9 +57,9 @@ impl<T: Copy> OpenBegins<T> {
     }
 
     /// `None` if nothing is open on that stack.
-    pub(super) fn close(&mut self, stack: usize, name: Word) -> Option<T> {
-        let innermost = (*self.innermost.get(stack)?)?;
-        let at = if name == Word::EMPTY || self.nodes[innermost as usize].name == name {
+    pub(super) fn close(&mut self, stack: usize, name: StringId) -> Option<T> {
+        let innermost = self.innermost_of(stack)?;
+        let at = if name == StringId::EMPTY || self.nodes[innermost as usize].name == name {
             innermost
         } else {
             self.innermost_of_name.get(&(stack as u32, name)).copied().unwrap_or(innermost)
@@ -67,14 +76,18 @@ impl<T: Copy> OpenBegins<T> {
         }
         match inner {
             Some(inner) => self.nodes[inner as usize].outer = outer,
-            None => self.innermost[stack] = outer,
+            None => self.innermost[stack - self.first_stack] = outer,
         }
         self.unused.push(at);
         Some(value)
     }
 
     pub(super) fn is_empty(&self, stack: usize) -> bool {
-        self.innermost.get(stack).is_none_or(Option::is_none)
+        self.innermost_of(stack).is_none()
+    }
+
+    fn innermost_of(&self, stack: usize) -> Option<u32> {
+        *self.innermost.get(stack.checked_sub(self.first_stack)?)?
     }
 
     /// All that are still open, stack by stack, innermost first.

@@ -5,34 +5,36 @@ use std::collections::hash_map::Entry;
 use foldhash::HashMap;
 
 use super::open_begins::OpenBegins;
-use super::words::{Word, Words};
 use super::{Event, IdValue, Phase};
+use crate::support::interner::{StringId, StringInterner};
 use crate::support::text::printable;
 use crate::support::units::{self, counted};
-use crate::trace::{Binding, EventId, NameId, NestId, OpenSlice, ProcessId, TimelineBuilder, Trace};
+use crate::trace::{
+    Binding, EventId, NameId, NestId, OpenSlice, ProcessId, TimelineBuilder, Trace, WarningKind,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum IdKey {
     Number(u64),
-    Text(Word),
+    Text(StringId),
 }
 
-/// What events must share to be in one async group or one flow. Unused words are empty.
+/// What events must share to be in one async group or one flow. Unused strings are empty.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Key {
-    category: Word,
-    name: Word,
-    scope: Word,
+    category: StringId,
+    name: StringId,
+    scope: StringId,
     id: Option<IdKey>,
     process: Option<ProcessId>,
 }
 
 pub(in crate::formats) struct Pairer<'a> {
     trace: &'a Trace,
-    words: Words,
-    /// A stack a thread.
+    strings: StringInterner,
+    /// One stack per thread.
     synchronous: OpenBegins<OpenSlice>,
-    /// A stack a nest.
+    /// One stack per nest.
     asynchronous: OpenBegins<OpenSlice>,
     /// The async groups that have a slice open.
     groups: HashMap<Key, NestId>,
@@ -45,7 +47,7 @@ impl<'a> Pairer<'a> {
     pub(in crate::formats) fn new(trace: &'a Trace) -> Self {
         Self {
             trace,
-            words: Words::default(),
+            strings: StringInterner::default(),
             synchronous: OpenBegins::new(),
             asynchronous: OpenBegins::new(),
             groups: HashMap::default(),
@@ -60,10 +62,10 @@ impl<'a> Pairer<'a> {
             Phase::Begin => {
                 let name = self.slice_name(into, event);
                 let slice = into.begin(event.event, into.thread(thread), name);
-                self.synchronous.open(thread.index(), self.words.of(event.name), slice);
+                self.synchronous.open(thread.index(), self.strings.intern(event.name), slice);
             }
             Phase::End => {
-                if let Some(slice) = self.synchronous.close(thread.index(), self.words.of(event.name)) {
+                if let Some(slice) = self.synchronous.close(thread.index(), self.strings.intern(event.name)) {
                     into.end(slice, event.event);
                 }
             }
@@ -101,7 +103,7 @@ impl<'a> Pairer<'a> {
         });
         let name = self.slice_name(into, event);
         let slice = into.begin(event.event, nest, name);
-        self.asynchronous.open(nest.index(), self.words.of(event.name), slice);
+        self.asynchronous.open(nest.index(), self.strings.intern(event.name), slice);
     }
 
     fn end_async(&mut self, into: &mut TimelineBuilder<'_>, event: &Event<'_>) {
@@ -110,7 +112,7 @@ impl<'a> Pairer<'a> {
             return self.report_lone_async_end(event);
         };
         let stack = group.get().index();
-        if let Some(slice) = self.asynchronous.close(stack, self.words.of(event.name)) {
+        if let Some(slice) = self.asynchronous.close(stack, self.strings.intern(event.name)) {
             into.end(slice, event.event);
         }
         // The id is free again, perhaps for work of another name.
@@ -148,9 +150,9 @@ impl<'a> Pairer<'a> {
             _ => (event.category, event.name),
         };
         Key {
-            category: self.words.of(category),
-            name: self.words.of(name),
-            scope: self.words.of(event.scope),
+            category: self.strings.intern(category),
+            name: self.strings.intern(name),
+            scope: self.strings.intern(event.scope),
             id: event.id.map(|id| self.id_key(id.value)),
             process: event.id.filter(|id| id.is_local).map(|_| self.trace.process_of(event.event)),
         }
@@ -159,7 +161,7 @@ impl<'a> Pairer<'a> {
     fn id_key(&mut self, id: IdValue<'_>) -> IdKey {
         match id {
             IdValue::Number(number) => IdKey::Number(number),
-            IdValue::Text(text) => IdKey::Text(self.words.of(text)),
+            IdValue::Text(text) => IdKey::Text(self.strings.intern(text)),
         }
     }
 
@@ -176,7 +178,7 @@ impl<'a> Pairer<'a> {
     }
 
     fn report_lone_async_end(&self, event: &Event<'_>) {
-        self.trace.diagnostics().report_event("async_end_without_begin", event.event, || {
+        self.trace.diagnostics().report_event(WarningKind::AsyncEndWithoutBegin, event.event, || {
             let name = printable(event.name).into_owned();
             let time = units::offset(self.trace.time(event.event));
             move |ends| {

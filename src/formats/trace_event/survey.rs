@@ -6,29 +6,30 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use super::open_begins::OpenBegins;
-use super::words::{Word, Words};
 use super::{NO_CATEGORY, Phase};
+use crate::support::interner::{StringId, StringInterner};
 use crate::support::text::{ellipsize, printable};
 use crate::support::units::{self, counted};
-use crate::trace::{Catalog, Kind, KindId, TraceParts};
+use crate::trace::{Catalog, Kind, KindId, Tables, WarningKind};
 
 /// How many names a warning lists, and how much of each.
 const NAMES_LISTED: usize = 5;
 const NAME_WIDTH: usize = 60;
 
-/// `phases` has the phase of each kind, by index. An end without a name gets a new kind, named
-/// `BEGIN/end` so that a search for the slice finds it, and `phases` grows with those kinds.
-pub(in crate::formats) fn survey(parts: &mut TraceParts, phases: &mut Vec<Phase>) {
+/// `phases` has the phase of each kind, by key. An end without a name gets a new kind of the same key,
+/// named `BEGIN/end` so that a search for the slice finds it.
+pub(in crate::formats) fn survey(tables: &mut Tables, phases: &[Phase]) {
     if !phases.iter().any(|phase| matches!(phase, Phase::Begin | Phase::End)) {
         return;
     }
-    let TraceParts { events, catalog, diagnostics, .. } = parts;
-    let mut words = Words::default();
+    let Tables { events, catalog, diagnostics, .. } = tables;
+    let phases: Vec<Phase> = catalog.kinds().map(|(_, kind)| phases[kind.key.index()]).collect();
+    let mut strings = StringInterner::default();
     let name_of = |(phase, (_, kind)): (&Phase, (_, &Kind))| match phase {
-        Phase::Begin | Phase::End => words.of(kind.base_name()),
-        _ => Word::EMPTY,
+        Phase::Begin | Phase::End => strings.intern(kind.base_name()),
+        _ => StringId::EMPTY,
     };
-    let names: Vec<Word> = phases.iter().zip(catalog.kinds()).map(name_of).collect();
+    let names: Vec<StringId> = phases.iter().zip(catalog.kinds()).map(name_of).collect();
     let mut named_ends: HashMap<[KindId; 2], KindId> = HashMap::default();
     let mut open = OpenBegins::new();
     let mut lone_ends = Vec::new();
@@ -38,7 +39,7 @@ pub(in crate::formats) fn survey(parts: &mut TraceParts, phases: &mut Vec<Phase>
             Some(Phase::Begin) => open.open(thread, names[kind.index()], at),
             Some(Phase::End) => match open.close(thread, names[kind.index()]) {
                 None => lone_ends.push(at),
-                Some(begin) if names[kind.index()] == Word::EMPTY => {
+                Some(begin) if names[kind.index()] == StringId::EMPTY => {
                     let begin = events.kinds[begin];
                     let named = named_ends.entry([begin, kind]);
                     events.kinds[at] = *named.or_insert_with(|| add_named_end(catalog, begin, kind));
@@ -48,11 +49,16 @@ pub(in crate::formats) fn survey(parts: &mut TraceParts, phases: &mut Vec<Phase>
             _ => {}
         }
     }
-    phases.resize(catalog.kinds().len(), Phase::End);
 
     let faults = [
-        ("begin_without_end", open.values().collect(), "begin", "no end", "shown as running to the end"),
-        ("end_without_begin", lone_ends, "end", "no begin", "listed as events, but not as slices"),
+        (
+            WarningKind::BeginWithoutEnd,
+            open.values().collect(),
+            "begin",
+            "no end",
+            "shown as running to the end",
+        ),
+        (WarningKind::EndWithoutBegin, lone_ends, "end", "no begin", "listed as events, but not as slices"),
     ];
     for (warning, lone, noun, missing, outcome) in faults {
         let Some(&first) = lone.iter().min() else { continue };
@@ -68,7 +74,7 @@ fn add_named_end(catalog: &mut Catalog, begin: KindId, end: KindId) -> KindId {
     let (begin, end) = (&catalog[begin], &catalog[end]);
     let provider = if catalog[end.provider].name == NO_CATEGORY { begin.provider } else { end.provider };
     let mut kind = Kind::with_opcode_name(provider, begin.base_name(), "end");
-    (kind.role, kind.opcode, kind.color) = (end.role, end.opcode, end.color);
+    (kind.key, kind.role, kind.opcode, kind.color) = (end.key, end.role, end.opcode, end.color);
     catalog.add_kind(kind)
 }
 

@@ -141,3 +141,41 @@ fn a_cancelled_scan_gives_no_words() {
     let filter = Query::parse("x").unwrap().bind(&trace, &[]).unwrap();
     assert!(filter.select(&progress, |_| panic!("it went on")).is_err());
 }
+
+#[test]
+fn a_new_name_is_a_field_only_before_an_operator() {
+    for search in
+        ["cpu", "parent process", "threadname", "thread name foo", "cpu:0", "[Cpu]", "parent contain"]
+    {
+        let query = Query::parse(search).unwrap_or_else(|error| panic!("{search}: {error}"));
+        assert!(query.0.conditions().iter().all(|it| it.field == Field::Anywhere), "{search}");
+    }
+    for (text, advice) in [
+        ("ThreadName Contians x", "did you mean Contains?"),
+        ("Parnet = x", "did you mean Parent?"),
+        ("Parent.Level = 4", "only Parent and FlowSource chain"),
+        ("EventName = a Cpu = 2", "And or Or is missing"),
+        ("Cpu = first", "is a number"),
+    ] {
+        assert!(Query::parse(text).unwrap_err().message.contains(advice), "{text}");
+    }
+}
+
+#[test]
+fn a_status_code_is_hexadecimal_whether_or_not_its_field_is_signed() {
+    let mut trace = TestTrace::default();
+    for (time, status) in (0..).zip([-1_073_741_510, 0xC000_013A, -5, 7, i64::MIN]) {
+        trace.instant(time, "exit").field("s", Value::Int(status)).context("cpu", Value::Int(time % 2));
+    }
+    let trace = trace.build();
+    for (text, expected) in [
+        ("Payload.s = 0xC000013A", &[0, 1][..]),
+        ("Payload.s != 0xc000013a", &[2, 3, 4]),
+        ("Payload.s = 3221225786", &[1]),
+        ("Payload.s >= 0x80000000", &[0, 1, 2]),
+        ("Payload.s = 0xFFFFFFFFFFFFFFFB", &[2]),
+        ("Payload.s < 0x10 And Cpu < 1", &[0, 2, 4]),
+    ] {
+        assert_eq!(selected(&Query::parse(text).unwrap(), &trace, &[]), expected, "{text}");
+    }
+}

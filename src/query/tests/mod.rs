@@ -4,6 +4,8 @@ mod completion;
 mod errors;
 mod meaning;
 mod properties;
+mod rarely_meant;
+mod slices;
 
 use uuid::Uuid;
 

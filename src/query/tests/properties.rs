@@ -79,9 +79,10 @@ fn query_and_answers() -> impl Strategy<Value = (String, Vec<bool>)> {
     let leaf = (0..9_usize, operators, 0..6_i64).prop_map(move |(which, op, n)| naive(&trace, which, op, n));
     leaf.prop_recursive(4, 24, 2, |inner| {
         (inner.clone(), inner, any::<[bool; 2]>()).prop_map(|((a, first), (b, second), [or, not])| {
-            let answers = first.iter().zip(second).map(|(&a, b)| not != if or { a || b } else { a && b });
+            let lookup_table =
+                first.iter().zip(second).map(|(&a, b)| not != if or { a || b } else { a && b });
             let (not, joiner) = (if not { "Not " } else { "" }, if or { "Or" } else { "And" });
-            (format!("{not}({a} {joiner} {b})"), answers.collect())
+            (format!("{not}({a} {joiner} {b})"), lookup_table.collect())
         })
     })
 }
@@ -106,10 +107,10 @@ proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
-    fn a_scan_agrees_with_a_naive_evaluator((text, answers) in query_and_answers()) {
+    fn a_scan_agrees_with_a_naive_evaluator((text, lookup_table) in query_and_answers()) {
         let regions = [NamedRegion { name: "R".into(), spans: SPANS.into(), process: Some(ProcessId::new(0)) }];
         let query = Query::parse(&text).unwrap();
-        let expected: Vec<usize> = (0..EVENTS).filter(|&index| answers[index]).collect();
+        let expected: Vec<usize> = (0..EVENTS).filter(|&index| lookup_table[index]).collect();
         prop_assert_eq!(selected(&query, &mixed_trace(EVENTS), &regions), expected);
         assert_survives_display(&query);
     }
@@ -136,9 +137,9 @@ fn a_scan_of_several_pieces_agrees_with_a_naive_evaluator() {
     let trace = mixed_trace(70_001);
     let (after, is_after) = naive(&trace, 2, ">", 40);
     for which in [0, 1, 3, 4] {
-        let (text, answers) = naive(&trace, which, "<", 1);
+        let (text, lookup_table) = naive(&trace, which, "<", 1);
         let query = Query::parse(&format!("{after} And Not {text}")).unwrap();
-        let expected: Vec<usize> = (0..trace.len()).filter(|&at| is_after[at] && !answers[at]).collect();
+        let expected: Vec<usize> = (0..trace.len()).filter(|&at| is_after[at] && !lookup_table[at]).collect();
         assert!(selected(&query, &trace, &[]) == expected, "{query}");
     }
 }
@@ -150,6 +151,7 @@ fn fuzz_queries() {
         "(EventName StartsWith Parse Or Opcode = 1) And Not ProcessName Equals dwm.exe",
         "Region Equals \"Native Bring-up\" And Duration > 2ms Or Time >= 1.5s",
         r#"Payload."odd name" != "C:\\a\u{1b}" Or [EventName] ~= “é” Or Payload.sides.1 Matches ^\d+$"#,
+        "FlowSource.Parent != a Or Cpu = 0x1 And ThreadName ~= b* or c And Time < 14:02:45.5",
         "parsexaml 'main page' 12",
     ];
     let words =
@@ -161,6 +163,8 @@ fn fuzz_queries() {
             assert_survives_display(&query);
             let filter = query.bind(&trace, &regions)?;
             assert!(filter.collect(&Progress::default()).unwrap().len() <= trace.len());
+            query.bind_to_slices(&trace, &regions)?.collect(&Progress::default()).unwrap();
+            assert!(warnings(&text, &trace).iter().all(|warning| printable(warning) == *warning));
             assert!(filter.notes().iter().all(|note| printable(note) == *note));
             Ok(())
         };

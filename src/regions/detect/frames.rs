@@ -1,48 +1,31 @@
 //! `XamlEndHeuristic`: XAML has no event for "launched", so the launch ends with the 15th frame.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
-use crate::trace::{EventId, OPCODE_START, Trace};
+use super::EventsByProcess;
+use crate::trace::{EventId, ProcessId};
 
 pub(in crate::regions) const LAUNCH_FRAMES: usize = 15;
 
-/// A start, the frame stop that ends it, and how many frames lie wholly between the two.
-pub(super) type Ending = (EventId, EventId, usize);
+/// The starts and the stops of frames, kept apart so that a run of either is skipped in one step.
+pub(super) struct Frames<'a> {
+    pub(super) starts: EventsByProcess<'a>,
+    pub(super) stops: EventsByProcess<'a>,
+}
 
-/// Ends each of `starts` at the stop that completes its 15th frame, else at the last stop after it.
-///
-/// A frame counts for the starts before its own. So a start is done once the 15 latest-begun of the
-/// complete frames all follow it, and one walk, which ends with the last start, serves them all.
-pub(super) fn endings(
-    trace: &Trace,
-    starts: &[EventId],
-    frames: impl Iterator<Item = EventId>,
-) -> Vec<Ending> {
-    let mut starts = starts.iter().copied().peekable();
-    let (mut open, mut complete, mut last_stop) = (Vec::new(), BinaryHeap::new(), None);
-    let mut endings = Vec::new();
-    for frame in frames {
-        if trace[trace.kind_of(frame)].opcode == Some(OPCODE_START) {
-            open.push(frame);
-            continue;
+impl Frames<'_> {
+    /// The stop that completes the 15th frame after `after`, or else how many frames are complete.
+    pub(super) fn last_of_launch(&self, process: ProcessId, after: EventId) -> Result<EventId, usize> {
+        let (mut last, mut open) = (after, 0);
+        for complete in 0..LAUNCH_FRAMES {
+            if open == 0 {
+                last = self.starts.next(process, last.index() + 1).ok_or(complete)?;
+                open = 1;
+            }
+            let stop = self.stops.next(process, last.index() + 1).ok_or(complete)?;
+            // More open frames than are still needed change nothing.
+            let nested = self.starts.all(process, last.index() + 1).take(LAUNCH_FRAMES - complete - open);
+            open = open + nested.take_while(|&start| start < stop).count() - 1;
+            last = stop;
         }
-        last_stop = Some(frame);
-        complete.extend(open.pop().map(Reverse));
-        if complete.len() > LAUNCH_FRAMES {
-            complete.pop();
-        }
-        if let Some(&Reverse(earliest)) = complete.peek().filter(|_| complete.len() == LAUNCH_FRAMES) {
-            let done = std::iter::from_fn(|| starts.next_if(|&start| start < earliest));
-            endings.extend(done.map(|start| (start, frame, LAUNCH_FRAMES)));
-        }
-        if starts.peek().is_none() {
-            break;
-        }
+        Ok(last)
     }
-    endings.extend(starts.map_while(|start| {
-        let frames = complete.iter().filter(|&&Reverse(begin)| begin > start).count();
-        Some((start, last_stop.filter(|&stop| stop > start)?, frames))
-    }));
-    endings
 }

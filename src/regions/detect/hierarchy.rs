@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::correlation::{self, Key, Party};
+use super::correlation::{self, Key, MatchRole};
+use super::lookup::describing_field;
 use super::{Detection, Form, Instance, Outcome, Region};
 use crate::regions::DefinitionId;
 use crate::regions::definition::{Correlation, NameSource, Side};
@@ -62,7 +63,7 @@ pub(super) fn settle(detection: &mut Detection<'_>) -> Result<(), Cancelled> {
 }
 
 /// A field of the start event, else of the stop.
-fn field<'a>(
+pub(super) fn field<'a>(
     detection: &'a Detection<'_>,
     region: &Region,
     sides: &[Side],
@@ -75,14 +76,14 @@ fn field<'a>(
     })
 }
 
-fn key<'a>(
+pub(super) fn key<'a>(
     detection: &'a Detection<'_>,
     correlation: &Correlation,
-    party: Party,
+    role: MatchRole,
     region: &Region,
 ) -> Option<Key<'a>> {
     let field = |form, name: &str| field(detection, region, &Side::BOTH, form, name);
-    correlation::key(detection.trace, correlation, party, region.start_event, field)
+    correlation::key(detection.trace, correlation, role, region.start_event, field)
 }
 
 /// Drops the instances that lie in no instance of `parent`, and gives the others their parent's
@@ -96,20 +97,20 @@ fn attach(
     let correlation = &detection.set[id].parenting;
     let parents = &detection.outcome(parent).instances;
     let per_process = outcome.per_process;
-    let key = |party, it: &Instance| {
-        Some((key(detection, correlation, party, &it.region)?, per_process.then_some(it.process)))
+    let key = |role, it: &Instance| {
+        Some((key(detection, correlation, role, &it.region)?, per_process.then_some(it.process)))
     };
     // A parent that ends no later than an earlier one never wins, so ends rise along each list.
     let mut by_key: HashMap<_, Vec<(Span, usize)>> = HashMap::default();
     for (index, parent) in parents.iter().enumerate() {
-        let Some(key) = key(Party::Target, parent) else { continue };
+        let Some(key) = key(MatchRole::Target, parent) else { continue };
         let earlier = by_key.entry(key).or_default();
         if earlier.last().is_none_or(|(span, _)| span.end < parent.region.span.end) {
             earlier.push((parent.region.span, index));
         }
     }
     let parent_of = |child: &Instance| {
-        let (candidates, span) = (by_key.get(&key(Party::Source, child)?)?, child.region.span);
+        let (candidates, span) = (by_key.get(&key(MatchRole::Source, child)?)?, child.region.span);
         let &(around, index) = candidates.get(candidates.partition_point(|(it, _)| it.end < span.end))?;
         (around.start <= span.start).then_some(index)
     };
@@ -132,12 +133,12 @@ fn nest_in_itself(detection: &Detection<'_>, correlation: &Correlation, instance
     for Instance { region, .. } in instances {
         let end = region.span.end;
         if let Some(around) =
-            key(detection, correlation, Party::Source, region).and_then(|key| open.get(&key))
+            key(detection, correlation, MatchRole::Source, region).and_then(|key| open.get(&key))
         {
             let enclosing = &around[..around.partition_point(|&(until, _)| until >= end)];
             region.depth = enclosing.last().map_or(0, |&(_, depth)| depth + 1);
         }
-        if let Some(key) = key(detection, correlation, Party::Target, region) {
+        if let Some(key) = key(detection, correlation, MatchRole::Target, region) {
             let around = open.entry(key).or_default();
             around.truncate(around.partition_point(|&(until, _)| until >= end));
             around.push((end, region.depth));
@@ -164,9 +165,13 @@ fn labels(detection: &Detection<'_>, id: DefinitionId, parents: &[usize]) -> Vec
 
 fn own_label(detection: &Detection<'_>, source: &NameSource, region: &Region) -> Option<String> {
     match source {
-        NameSource::Payload { field: name, side, is_pid } => {
+        NameSource::Payload { field: name, qualifier, side, is_pid } => {
             let sides = side.as_ref().map_or(Side::BOTH.as_slice(), std::slice::from_ref);
-            let text = field(detection, region, sides, Form::Shown, name)?;
+            let field = |name: &str| describing_field(detection, region, sides, Form::Shown, name);
+            let text = field(name)?;
+            if let Some(qualifier) = qualifier.as_deref().and_then(field).filter(|it| !it.is_empty()) {
+                return Some(format!("{qualifier}.{text}"));
+            }
             let process_name = || {
                 let process =
                     detection.owners.holder_of(&OsId::Number(parse_integer(text)?), region.span.start)?;

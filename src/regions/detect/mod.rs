@@ -1,34 +1,40 @@
 //! Finds the regions of every process at once.
 //!
 //! One scan of the trace collects the events that some endpoint matches (`scan`). All that follows
-//! works on those few: which process may use which of them (`sightings`), how they pair up under
-//! each rule set (`launch`, `wpa`), and how instances nest and are named (`hierarchy`).
+//! works on those few: which process may use which of them (`attribution`), how they pair up under
+//! each rule set (`launch`, `wpa`), what other events say about them (`lookup`, `filters`), and how
+//! instances nest and are named (`hierarchy`).
 
+mod attribution;
 mod correlation;
+mod filters;
 mod frames;
 mod hierarchy;
 mod hits;
 mod launch;
+mod lookup;
 mod owners;
-mod routes;
+mod packages;
+mod pitfalls;
+mod predicate_index;
 mod scan;
-mod sightings;
+mod slice_stops;
 #[cfg(test)]
 mod tests;
 mod wpa;
 
-use std::cmp::Reverse;
+use foldhash::HashSet;
 
+pub(super) use self::attribution::EventsByProcess;
 pub(super) use self::frames::LAUNCH_FRAMES;
 pub(super) use self::hits::{Form, Hits};
 use self::owners::Owners;
 use self::scan::Scan;
-pub(super) use self::sightings::Sightings;
-use super::definition::{Endpoint, Reference, Side};
-use super::{DefinitionId, Mode, RegionSet, Rules};
+use super::definition::{EVENT_NAME, Endpoint, Reference, Side};
+use super::{DefinitionId, Mode, RegionKind, RegionSet, Rules, presence};
 use crate::support::progress::{Cancelled, Progress};
 use crate::support::units::count;
-use crate::trace::{EventId, Nanos, OsId, ProcessId, Role, Span, Trace};
+use crate::trace::{EventId, Nanos, ProcessId, Role, Span, Trace, WarningKind};
 
 /// In one trace. Files that give every process every instance can ask for billions.
 const MAX_REGIONS: usize = 20_000_000;
@@ -51,6 +57,8 @@ pub(crate) struct Region {
     pub(crate) end_event: Option<EventId>,
     /// The instance's own name, from `Naming`.
     pub(crate) label: Option<String>,
+    /// The event that its `Lookup` found.
+    looked_up: Option<EventId>,
     /// How many instances of its own definition it lies in, by `SelfNest`.
     pub(super) depth: u32,
     pub(super) caveat: Option<Caveat>,
@@ -63,6 +71,8 @@ pub(super) enum Caveat {
     FewFrames(u8),
     /// Its `Duration` reaches back before the trace, so it is cut there.
     StartsBeforeTrace,
+    /// Nothing stopped it, so it ends with the last event of its process.
+    EndsAtLastEvent,
 }
 
 impl Region {
@@ -72,7 +82,16 @@ impl Region {
         start_event: Option<EventId>,
         end_event: Option<EventId>,
     ) -> Self {
-        Self { definition, span, start_event, end_event, label: None, depth: 0, caveat: None }
+        Self {
+            definition,
+            span,
+            start_event,
+            end_event,
+            label: None,
+            looked_up: None,
+            depth: 0,
+            caveat: None,
+        }
     }
 
     fn event(&self, side: Side) -> Option<EventId> {
@@ -80,59 +99,44 @@ impl Region {
     }
 }
 
-/// Every process instance that has a region, in order of id.
+pub(crate) struct Detected {
+    /// Every process instance that has a region, in order of id.
+    pub(crate) launches: Vec<Launch>,
+    /// For each file, whether it is meant for this trace or the user named it.
+    pub(crate) shown_files: Vec<bool>,
+    /// For each process, whether it logged the start of a phase that is not routine, finished or not.
+    pub(crate) has_begun: Vec<bool>,
+}
+
 pub(crate) fn detect(
     trace: &Trace,
     set: &RegionSet,
     mode: Mode,
     progress: &Progress,
-) -> Result<Vec<Launch>, Cancelled> {
-    let mut by_process = vec![Vec::new(); trace.catalog().processes().len()];
-    for outcome in Detection::run(trace, set, mode, progress)?.outcomes {
-        outcome.instances.into_iter().for_each(|it| by_process[it.process.index()].push(it.region));
+) -> Result<Detected, Cancelled> {
+    let detection = Detection::run(trace, set, mode, progress)?;
+    if mode == Mode::PerInstance {
+        pitfalls::report(&detection);
+    }
+    let mut has_begun = vec![false; trace.catalog().processes().len()];
+    for (id, _) in set.definitions().filter(|(_, it)| it.kind == RegionKind::Phase && !it.is_routine) {
+        for &event in &detection.hits(id, Side::Start).events {
+            has_begun[trace.announced_process(event).unwrap_or(trace.process_of(event)).index()] = true;
+        }
+    }
+    let mut by_process = vec![Vec::new(); has_begun.len()];
+    for outcome in detection.outcomes {
+        for it in outcome.instances {
+            by_process[it.process.index()].push(it.region);
+        }
     }
     let found = by_process.into_iter().enumerate().filter(|(_, regions)| !regions.is_empty());
     let launch = |(index, mut regions): (usize, Vec<Region>)| {
         regions.sort_by_key(|region| region.span.start);
         Launch { process: ProcessId::new(index), regions }
     };
-    Ok(found.map(launch).collect())
-}
-
-/// The process with the most distinct regions; of equals, one that started within the trace, then
-/// the busiest. With no launches, the busiest process that is not the system itself.
-pub(crate) fn default_process(trace: &Trace, launches: &[Launch]) -> Option<ProcessId> {
-    let standing = |launch: &Launch| {
-        let mut definitions: Vec<DefinitionId> = launch.regions.iter().map(|it| it.definition).collect();
-        definitions.sort_unstable();
-        definitions.dedup();
-        (definitions.len(), trace[launch.process].start.is_some())
-    };
-    let standings: Vec<_> = launches.iter().map(standing).collect();
-    let best = standings.iter().max();
-    let leaders = launches.iter().zip(&standings).filter(|&(_, standing)| Some(standing) == best);
-    let mut candidates: Vec<ProcessId> = leaders.map(|(launch, _)| launch.process).collect();
-    match candidates[..] {
-        // Counting events takes a pass over the trace.
-        [only] => return Some(only),
-        [] => candidates.extend(trace.catalog().processes().map(|(id, _)| id)),
-        _ => {}
-    }
-    candidates.into_iter().max_by_key(|&process| {
-        let events = trace.events_of_process(process);
-        (events > 0 && is_program(trace, process), events, Reverse(process))
-    })
-}
-
-/// Not the idle task, not Windows' System, and not the home of events that name no process.
-fn is_program(trace: &Trace, process: ProcessId) -> bool {
-    let process = &trace[process];
-    match (&process.pid, process.name.as_deref()) {
-        (OsId::Unknown, _) | (OsId::Number(4), Some("System")) => false,
-        // Chrome JSON has no idle task, and its writers may count from 0.
-        (OsId::Number(0), _) => trace.format() == "chrome",
-        _ => true,
-    }
+    let shown_files = presence::shown_files(trace, set, mode);
+    Ok(Detected { launches: found.map(launch).collect(), shown_files, has_begun })
 }
 
 pub(super) struct Instance {
@@ -148,8 +152,11 @@ pub(super) struct Outcome {
     pub(super) per_process: bool,
     /// Starts, then stops, that found no partner under WPA's rules.
     pub(super) unpaired: [u64; 2],
-    /// The line of the first filter that dropped an instance.
+    /// The line of the first filter that dropped an instance, and the processes that lost one.
     pub(super) filtered_by: Option<u32>,
+    pub(super) filtered: HashSet<ProcessId>,
+    /// Some instance lacked the field that its `Owner` reads.
+    pub(super) lacked_owner: bool,
     /// The parent that some instance lay outside of.
     pub(super) outside_of: Option<DefinitionId>,
 }
@@ -184,9 +191,10 @@ impl<'a> Detection<'a> {
             outcomes: set.definitions().map(|_| Outcome::default()).collect(),
             room: MAX_REGIONS,
         };
+        let mut histories = None;
         for id in set.in_dependency_order().into_iter().filter(|&id| set[id].skipped.is_none()) {
             progress.check()?;
-            let outcome = detection.find(id)?;
+            let outcome = detection.find(id, &mut histories)?;
             detection.keep(id, outcome);
         }
         hierarchy::settle(&mut detection)?;
@@ -204,6 +212,9 @@ impl<'a> Detection<'a> {
 
     /// A kept field of the event that gave an endpoint its time.
     fn field(&self, id: DefinitionId, side: Side, event: EventId, form: Form, name: &str) -> Option<&str> {
+        if name == EVENT_NAME {
+            return Some(self.trace[self.trace.kind_of(event)].base_name());
+        }
         let hits = self.hits(id, side);
         hits.field(event, form, name).or_else(|| {
             // A stop at the end of a slice was matched by the event that begins it.
@@ -214,11 +225,27 @@ impl<'a> Detection<'a> {
     }
 
     /// Which process may use which of `hits`.
-    pub(super) fn sightings(&self, id: DefinitionId, side: Side) -> Sightings<'_> {
+    pub(super) fn attribution(&self, id: DefinitionId, side: Side) -> EventsByProcess<'_> {
+        self.attribution_among(id, side, &self.hits(id, side).events)
+    }
+
+    /// As `attribution`, for some of the hits.
+    fn attribution_among<'s>(
+        &'s self,
+        id: DefinitionId,
+        side: Side,
+        events: &'s [EventId],
+    ) -> EventsByProcess<'s> {
         let definition = &self.set[id];
         let own_only = definition.needs_own_event(side);
         let tests = definition.endpoint(side).and_then(Endpoint::events).map(|it| it.process_name_tests());
-        Sightings::new(&self.owners, self.hits(id, side), tests.into_iter().flatten().collect(), own_only)
+        EventsByProcess::new(
+            &self.owners,
+            self.hits(id, side),
+            events,
+            tests.into_iter().flatten().collect(),
+            own_only,
+        )
     }
 
     /// `None` if no loaded file has that region.
@@ -226,13 +253,13 @@ impl<'a> Detection<'a> {
         Some(self.outcome(self.set.resolve(&self.set[from], other)?))
     }
 
-    /// A region needs both its ends, so the shortest list of those who have one is enough.
+    /// A region needs both its ends, so the shortest list of processes that have one is enough.
     fn fewest_processes(&self, lists: impl Iterator<Item = Option<Vec<ProcessId>>>) -> Vec<ProcessId> {
         let everyone = || self.trace.catalog().processes().map(|(id, _)| id).collect();
         lists.flatten().min_by_key(Vec::len).unwrap_or_else(everyone)
     }
 
-    fn find(&self, id: DefinitionId) -> Result<Outcome, Cancelled> {
+    fn find(&self, id: DefinitionId, histories: &mut lookup::Histories) -> Result<Outcome, Cancelled> {
         let definition = &self.set[id];
         if definition.is_container() {
             return Ok(hierarchy::span_children(self, id));
@@ -242,7 +269,9 @@ impl<'a> Detection<'a> {
         } else {
             wpa::find(self, id)?
         };
-        wpa::apply_filters(self, id, &mut outcome);
+        lookup::look_up(self, id, &mut outcome, histories);
+        lookup::give_to_owners(self, id, &mut outcome);
+        filters::apply(self, id, &mut outcome);
         Ok(outcome)
     }
 
@@ -250,7 +279,7 @@ impl<'a> Detection<'a> {
         if outcome.instances.len() > self.room {
             outcome.instances.truncate(self.room);
             let (name, limit) = (self.set[id].name.clone(), count(MAX_REGIONS as u64));
-            self.trace.diagnostics().report("too_many_regions", 1, id.index() as u64, move |_| {
+            self.trace.diagnostics().report(WarningKind::TooManyRegions, 1, id.index() as u64, move |_| {
                 format!(
                     "there are more than the limit of {limit} regions; from \"{name}\" on, some are left out"
                 )

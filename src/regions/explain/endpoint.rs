@@ -4,20 +4,33 @@ use super::{AVOID_LOSS, Explainer, Finding, capture_commands};
 use crate::regions::definition::{EventTest, Side};
 use crate::regions::detect::Form;
 use crate::regions::payload::{self, PayloadTest};
+use crate::regions::presence::has_packaged_launch;
 use crate::regions::selector::Selector;
 use crate::regions::{DefinitionId, ProviderRef};
 use crate::support::text::{ellipsize, nearest};
 use crate::trace::{EventId, Fields, Kind, KindId};
 
-/// Names that are tried for a likely slip. A trace may have millions.
+/// Names that are tried for a likely typo. A trace may have millions.
 const NAMES_COMPARED: usize = 2_000;
-const MAX_SLIPS: usize = 2;
+const MAX_EDITS: usize = 2;
 const VALUES_QUOTED: usize = 3;
 const QUOTE_WIDTH: usize = 100;
 const CHECK_PROCESS: &str = "Choose the process that is meant (--process), or use --all.";
 
 impl Explainer<'_> {
-    pub(super) fn lacking_event(&self, id: DefinitionId, side: Side, events: &EventTest) -> Finding {
+    pub(super) fn missing_event(&self, id: DefinitionId, side: Side, events: &EventTest) -> Finding {
+        let (definition, Finding(reason, remedy)) = (&self.set[id], self.first_obstacle(id, side, events));
+        let is_meant =
+            self.shown_files[definition.file] || (definition.file == 0 && has_packaged_launch(self.trace));
+        let remedy = match &definition.remedy {
+            _ if !is_meant => None,
+            Some(own) if remedy.as_deref() != Some(AVOID_LOSS) => Some(own.clone()),
+            _ => remedy,
+        };
+        Finding(reason, remedy)
+    }
+
+    fn first_obstacle(&self, id: DefinitionId, side: Side, events: &EventTest) -> Finding {
         let hits = self.detection.hits(id, side);
         if !hits.events.is_empty() {
             return self.not_this_process(id, side, events);
@@ -161,11 +174,11 @@ impl Explainer<'_> {
     }
 }
 
-/// The kind whose name is a slip away from `name`. Names that merely look alike would mislead.
+/// The kind whose name is one typo away from `name`. Names that merely look alike would mislead.
 fn misspelled<'a>(name: &str, mut kinds: impl Iterator<Item = &'a Kind> + Clone) -> Option<&'a Kind> {
     let likely = *nearest(name, kinds.clone().map(Kind::base_name), 1).first()?;
-    let slips = strsim::damerau_levenshtein(&likely.to_lowercase(), &name.to_lowercase());
-    kinds.find(|kind| slips <= MAX_SLIPS && kind.base_name() == likely)
+    let edits = strsim::damerau_levenshtein(&likely.to_lowercase(), &name.to_lowercase());
+    kinds.find(|kind| edits <= MAX_EDITS && kind.base_name() == likely)
 }
 
 /// The first few distinct values of a field, as in `"a" or "b"`. `None` if no payload has it.

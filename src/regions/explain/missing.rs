@@ -1,13 +1,14 @@
 //! Why a process lacks a region: the first step of detection at which nothing was left.
 
 use super::{Explainer, Finding};
-use crate::regions::DefinitionId;
 use crate::regions::definition::{Correlation, Endpoint, Reference, Side};
 use crate::regions::detect::Outcome;
+use crate::regions::{DefinitionId, presence};
 use crate::support::units::{counted, duration};
 use crate::trace::{EventId, Span};
 
 const RECORD_LONGER: &str = "Keep recording until the work has finished.";
+const NOTHING_TO_DO: &str = "Recording again would change nothing.";
 
 /// The first and last event that one end has to offer, if they are events.
 type Ends = Option<(EventId, EventId)>;
@@ -15,11 +16,12 @@ type Ends = Option<(EventId, EventId)>;
 impl Explainer<'_> {
     pub(super) fn missing(&self, id: DefinitionId) -> Finding {
         let (definition, outcome) = (&self.set[id], self.detection.outcome(id));
-        if let Some(obstacle) = &definition.skipped {
+        if let Some(unsupported) = &definition.skipped {
             let remedy = format!("Change the region on line {} of its file.", definition.line);
-            return Finding::new(format!("It is not looked for: {obstacle}."), remedy);
+            return Finding::new(format!("It is not looked for: {unsupported}."), remedy);
         }
-        if let Some(finding) = self.found_elsewhere(outcome).or_else(|| self.dropped(outcome)) {
+        let ruled_out = self.ruled_out(id).or_else(|| self.found_elsewhere(outcome));
+        if let Some(finding) = ruled_out.or_else(|| self.dropped(id, outcome)) {
             return finding;
         }
         if definition.is_container() {
@@ -46,19 +48,47 @@ impl Explainer<'_> {
         }
     }
 
+    /// The region is not for this trace, or not for this sort of process.
+    fn ruled_out(&self, id: DefinitionId) -> Option<Finding> {
+        let (definition, process) = (&self.set[id], &self.trace[self.process]);
+        let file = &self.set.files()[definition.file];
+        if let Some(required) = file.requires.first().filter(|_| !presence::applies(self.trace, file)) {
+            let provider = &required.provider;
+            let reason =
+                format!("Its file requires {required} of provider {provider}, which is not in the trace.");
+            return Some(Finding(reason, None));
+        }
+        // Only a start record shows that there is no package.
+        (definition.packaged_only && process.start.is_some() && process.package.is_none()).then(|| {
+            Finding::new(
+                format!("Only a packaged app has it, and {} is not one.", process.label()),
+                NOTHING_TO_DO,
+            )
+        })
+    }
+
     fn found_elsewhere(&self, outcome: &Outcome) -> Option<Finding> {
         let other = &self.trace[outcome.instances.first().filter(|_| !outcome.per_process)?.process];
         let reason = format!("It occurs only in other processes, first in {}.", other.label());
         Some(Finding::new(reason, format!("Choose that process (--process {}), or use --all.", other.pid)))
     }
 
-    fn dropped(&self, outcome: &Outcome) -> Option<Finding> {
+    fn dropped(&self, id: DefinitionId, outcome: &Outcome) -> Option<Finding> {
         let outside = outcome.outside_of.map(|parent| {
             let reason = format!("It occurs, but never inside its parent, \"{}\".", self.set[parent].name);
             Finding::new(reason, "See why the parent does not cover it, or move it out of the parent.")
         });
-        let filtered = |line| Finding(format!("It occurs, but the filter on line {line} drops it."), None);
-        outside.or(outcome.filtered_by.map(filtered)).filter(|_| outcome.instances.is_empty())
+        let (remedy, has_none) = (self.set[id].remedy.clone(), outcome.instances.is_empty());
+        if outside.is_some() && has_none {
+            return outside;
+        }
+        if let Some(line) =
+            outcome.filtered_by.filter(|_| has_none || outcome.filtered.contains(&self.process))
+        {
+            return Some(Finding(format!("It occurs, but the filter on line {line} drops it."), remedy));
+        }
+        let reason = "It occurs, but no event says which process it belongs to.";
+        (outcome.lacked_owner && has_none).then(|| Finding(reason.to_owned(), remedy))
     }
 
     /// What one end has for this process, or why it has nothing.
@@ -66,22 +96,22 @@ impl Explainer<'_> {
         let events = match self.set[id].endpoint(side) {
             None => return Ok(None),
             Some(&Endpoint::Region(other, _)) => {
-                return self.lacking_region(id, side, other).map_or(Ok(None), Err);
+                return self.missing_region(id, side, other).map_or(Ok(None), Err);
             }
             Some(Endpoint::Event(events) | Endpoint::Duration { events, .. }) => events,
         };
         let hits = &self.detection.hits(id, side).events;
         let ends = if self.detection.outcome(id).per_process {
-            let sightings =
-                self.sightings[id.index()][side as usize].get_or_init(|| self.detection.sightings(id, side));
-            sightings.next(self.process, 0).zip(sightings.all(self.process, 0).last())
+            let attribution = self.attribution[id.index()][side as usize]
+                .get_or_init(|| self.detection.attribution(id, side));
+            attribution.next(self.process, 0).zip(attribution.last(self.process))
         } else {
             hits.first().copied().zip(hits.last().copied())
         };
-        ends.map(Some).ok_or_else(|| self.lacking_event(id, side, events))
+        ends.map(Some).ok_or_else(|| self.missing_event(id, side, events))
     }
 
-    fn lacking_region(&self, id: DefinitionId, side: Side, other: Reference) -> Option<Finding> {
+    fn missing_region(&self, id: DefinitionId, side: Side, other: Reference) -> Option<Finding> {
         let side = side.as_str();
         let Some(other) = self.set.resolve(&self.set[id], other) else {
             let reason = format!("Its {side} is taken from region {}, which no loaded file has.", other.guid);
@@ -121,6 +151,12 @@ impl Explainer<'_> {
             starts.zip(stops).filter(|((first, _), (_, last))| last < first)
         {
             let gap = duration(self.trace.time(first) - self.trace.time(last));
+            if self.trace.announced_process(last) == Some(self.process) {
+                let reason = format!(
+                    "{started}, {gap} after the process was created. File Explorer, for one, logs a click only then."
+                );
+                return Finding::new(reason, NOTHING_TO_DO);
+            }
             return Finding::new(
                 format!("{started} and never stopped: the last stop came {gap} before."),
                 RECORD_LONGER,

@@ -9,8 +9,8 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use super::definition::Side;
-use super::detect::{Caveat, Detection, LAUNCH_FRAMES, Sightings};
-use super::{DefinitionId, Mode, ProviderRef, Region, RegionSet};
+use super::detect::{Caveat, Detection, EventsByProcess, LAUNCH_FRAMES};
+use super::{DefinitionId, Mode, ProviderRef, Region, RegionSet, presence};
 use crate::support::progress::{Cancelled, Progress};
 use crate::support::units::{counted, offset};
 use crate::trace::{EventId, KindId, ProcessId, Span, SpanSet, Trace};
@@ -51,8 +51,9 @@ pub(crate) fn explain<'a>(
         set,
         process: ProcessId::new(0),
         kinds: kinds_by_provider(trace),
-        gaps: trace.gaps().iter().copied().collect(),
-        sightings: set.definitions().map(|_| Default::default()).collect(),
+        shown_files: presence::shown_files(trace, set, mode),
+        gaps: trace.gaps(),
+        attribution: set.definitions().map(|_| Default::default()).collect(),
     };
     let explain = |(process, found)| {
         explainer.process = process;
@@ -61,17 +62,24 @@ pub(crate) fn explain<'a>(
     launches.into_iter().map(explain).collect()
 }
 
-/// One sentence on why a process, or the whole trace, has no region at all.
-pub(crate) fn why_none(trace: &Trace, set: &RegionSet, process: Option<ProcessId>) -> String {
-    let needed: BTreeSet<&ProviderRef> = set.definitions().flat_map(|(_, it)| it.providers()).collect();
+/// One sentence on why a process, or the whole trace, has no region at all. `shown` says which files
+/// are meant for the trace.
+pub(crate) fn why_none(trace: &Trace, set: &RegionSet, shown: &[bool], process: Option<ProcessId>) -> String {
+    let definitions = set.definitions().filter(|(_, it)| shown[it.file]);
+    let needed: BTreeSet<&ProviderRef> = definitions.flat_map(|(_, it)| it.bounding_providers()).collect();
     let kinds = kinds_by_provider(trace);
     let present = needed.iter().filter(|provider| kinds.contains_key(provider)).count();
     let needs_etw = needed.iter().all(|provider| matches!(provider, ProviderRef::Guid(_)));
     let has_etw = kinds.keys().any(|provider| matches!(provider, ProviderRef::Guid(_)));
     let whose = process.map_or_else(|| "any process".to_owned(), |process| trace[process].label());
+    let none_built_in = "the trace has none of the events that the built-in regions need";
     match present {
         _ if set.definitions().len() == 0 => "the region files define no region".to_owned(),
         _ if trace.len() == 0 => "the trace has no events".to_owned(),
+        0 if needed.is_empty() && presence::has_packaged_launch(trace) => {
+            format!("{none_built_in}; to see a WinUI launch, record with {}", capture_commands(set))
+        }
+        0 if needed.is_empty() => format!("{none_built_in}; define your own with --regions"),
         0 if needs_etw && !has_etw => {
             "the regions in use are for Windows (ETW) events, and this trace has none; define your own with --regions".to_owned()
         }
@@ -107,6 +115,9 @@ fn kinds_by_provider(trace: &Trace) -> KindsByProvider {
         trace.catalog().providers().zip(of_provider).filter(|(_, own)| !own.is_empty())
     {
         ProviderRef::all_for(provider).for_each(|name| kinds.entry(name).or_default().extend(&own));
+        for (class, &kind) in own.iter().filter_map(|kind| Some((trace[*kind].class?, kind))) {
+            kinds.entry(ProviderRef::Guid(class)).or_default().push(kind);
+        }
     }
     kinds
 }
@@ -117,9 +128,10 @@ struct Explainer<'a> {
     set: &'a RegionSet,
     process: ProcessId,
     kinds: KindsByProvider,
-    gaps: SpanSet,
+    shown_files: Vec<bool>,
+    gaps: &'a SpanSet,
     /// For each definition and side; all processes share them.
-    sightings: Vec<[OnceCell<Sightings<'a>>; 2]>,
+    attribution: Vec<[OnceCell<EventsByProcess<'a>>; 2]>,
 }
 
 impl Explainer<'_> {
@@ -132,7 +144,13 @@ impl Explainer<'_> {
             let Finding(reason, remedy) = self.found(&region, is_first);
             explanations.push(Explanation { definition, region: Some(region), reason, remedy });
         }
+        // Built-in regions of one name are fallbacks for one another.
+        let name = |id: DefinitionId| (self.set[id].file, &self.set[id].name);
+        let mut said: BTreeSet<_> = found.iter().map(|region| name(region.definition)).collect();
         for (definition, _) in self.set.definitions().filter(|(id, _)| !is_found[id.index()]) {
+            if self.set.is_built_in(definition) && !said.insert(name(definition)) {
+                continue;
+            }
             let Finding(reason, remedy) = self.missing(definition);
             explanations.push(Explanation { definition, region: None, reason, remedy });
         }
@@ -146,6 +164,9 @@ impl Explainer<'_> {
             (Some(start), Some(end)) if start == end => format!("Given whole by {}.", self.event(start)),
             (Some(start), Some(end)) => format!("From {} to {}.", self.event(start), self.event(end)),
             (Some(start), None) if definition.stop.is_none() => format!("Marked by {}.", self.event(start)),
+            (Some(start), None) if region.caveat == Some(Caveat::EndsAtLastEvent) => {
+                format!("From {} to the last event of the process.", self.event(start))
+            }
             _ if definition.is_container() => "It spans the regions inside it.".to_owned(),
             _ => "It is bounded by other regions.".to_owned(),
         }];
@@ -161,7 +182,7 @@ impl Explainer<'_> {
                 sentences.push("It began before the trace did, and is cut there.".to_owned());
                 remedy = Some("Start the recording earlier.".to_owned());
             }
-            None => {}
+            Some(Caveat::EndsAtLastEvent) | None => {}
         }
         if region.depth > 0 {
             sentences

@@ -3,7 +3,7 @@
 use uuid::Uuid;
 
 use crate::regions::testing::*;
-use crate::regions::{Mode, RegionSet, why_none};
+use crate::regions::{Mode, RegionSet};
 use crate::trace::testing::TestTrace;
 use crate::trace::{ProcessId, Span, Value};
 
@@ -146,14 +146,41 @@ fn parents_filters_and_references_are_blamed() {
 }
 
 #[test]
-fn no_regions_at_all_has_one_reason() {
-    let mut windows = TestTrace::default();
-    windows.provider("Other", Some(Uuid::max())).instant(0, "a");
-    assert_says(why_none(&windows.build(), &RegionSet::built_in(), None), "wpr -start");
-    let trace = instants("x").build();
-    assert_says(why_none(&trace, &RegionSet::built_in(), None), "define your own with --regions");
+fn no_regions_at_all_has_one_reason_and_winui_advice_only_for_a_packaged_launch() {
+    let why = |trace: TestTrace, set: RegionSet| {
+        let trace = trace.build();
+        detected(&trace, set).why_none(&trace, Some(ProcessId::new(0)))
+    };
+    let windows = |package: Option<&str>| {
+        let mut trace = TestTrace::default();
+        let app = trace.process(7, "app.exe", Some(0));
+        set_package(&mut trace, app, package);
+        trace.provider("Other", Some(Uuid::max())).instant(0, "a");
+        why(trace, RegionSet::built_in())
+    };
+    assert_says(windows(Some("App_1.0_x64__pub")), "wpr -start");
+    assert!(windows(None).ends_with("define your own with --regions"), "{}", windows(None));
+    assert!(!why(instants("x"), RegionSet::built_in()).contains("Windows"));
+    assert_says(why(instants("x"), load(&between("P", "a", "b", ""))), "a region of test.exe (100)");
+}
+
+#[test]
+fn what_another_recording_would_not_change_is_said_so() {
+    let mut trace = TestTrace::default();
+    let app = trace.process(7, "app.exe", Some(0));
+    trace.instant(0, "created").instant(5, "click");
+    announce(&mut trace, 0, app);
+    let late_click = launch_region("P", &event("click"), &event("created"), &[]);
+    assert_says(said(trace, &late_click), "only then. | Recording again would change nothing.");
+
+    let mut trace = TestTrace::default();
+    trace.process(7, "app.exe", Some(0));
+    trace.instant(0, "x");
     assert_says(
-        why_none(&trace, &load(&between("P", "a", "b", "")), Some(ProcessId::new(0))),
-        "a region of test.exe (100)",
+        said(trace, &launch_region("M", &event("a"), "", &["PackagedOnly"])),
+        "app.exe (7) is not one",
     );
+
+    let own = region("M", &event("a"), "", "<Metadata><Remedy>Log\n it.</Remedy></Metadata>");
+    assert_says(said(instants("x"), &own), "| Log it.");
 }

@@ -2,13 +2,14 @@
 
 use super::RegionError;
 use super::reader::{Reader, parse_guid};
-use crate::regions::definition::{Endpoint, EventTest, Side};
+use crate::regions::definition::{Endpoint, EventTest, LengthUnit, Side};
 use crate::regions::payload::{Pattern, PayloadTest, Relation, parse_integer};
 use crate::regions::selector::{ProviderRef, Selector, Shape};
 use crate::regions::{Mode, Rules};
 use crate::support::xml::Element;
 
-const SELECTOR_ATTRIBUTES: [&str; 6] = ["Provider", "ProviderId", "Id", "Name", "Version", "Opcode"];
+const SELECTOR_ATTRIBUTES: [&str; 7] =
+    ["Provider", "ProviderId", "Id", "Name", "NameRegEx", "Version", "Opcode"];
 const SOURCES: [&str; 4] = ["Event", "Slice", "Duration", "Region"];
 
 pub(super) fn read(
@@ -64,13 +65,38 @@ fn derived(
             reader.side(source, "Endpoint")?.unwrap_or(facing),
         ));
     }
-    let selectors = vec![selector(reader, source, Rules::Wpa, &["Duration", "Multiplier"])?];
+    let selectors = vec![selector(reader, source, Rules::Wpa, &["Duration", "Multiplier", "Unit"])?];
     let positive = |text: &str| text.parse().ok().filter(|factor: &f64| factor.is_finite() && *factor > 0.0);
+    let multiplier = reader.parsed(source, "Multiplier", "a positive number", positive)?;
+    let unit = reader.choice(
+        source,
+        "Unit",
+        &[("Ticks", LengthUnit::Ticks), ("Timestamp", LengthUnit::Timestamp)],
+    )?;
+    if unit.is_some() && multiplier.is_some() {
+        reader.warn(source, "Multiplier has no effect beside Unit".to_owned());
+    }
     Ok(Endpoint::Duration {
         events: EventTest { selectors, payload: payload_tests(reader, end, Rules::Wpa)? },
         field: reader.required(source, "Duration")?.trim().to_owned(),
-        multiplier: reader.parsed(source, "Multiplier", "a positive number", positive)?.unwrap_or(1.0),
+        unit: unit.unwrap_or(LengthUnit::Nanos(multiplier.unwrap_or(1.0))),
     })
+}
+
+/// The `Event`s in the children of that name, which are alternatives.
+pub(super) fn listed(
+    reader: &mut Reader<'_>,
+    parent: &Element,
+    name: &str,
+) -> Result<EventTest, RegionError> {
+    let mut events = EventTest::default();
+    for list in parent.children_named(name) {
+        reader.expect_only(list, &[], &["Event"]);
+        for event in list.children_named("Event") {
+            events.selectors.push(selector(reader, event, Rules::Wpa, &[])?);
+        }
+    }
+    Ok(events)
 }
 
 /// `also` lists the attributes that the caller reads itself.
@@ -81,11 +107,13 @@ pub(super) fn selector(
     also: &[&str],
 ) -> Result<Selector, RegionError> {
     reader.expect_only(event, &[&SELECTOR_ATTRIBUTES, also].concat(), &[]);
+    let name_pattern = event.attribute("NameRegEx").map(Pattern::whole).transpose();
     let mut selector = Selector {
         rules,
         provider: provider(reader, event)?,
         id: None,
         name: event.attribute("Name").map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned),
+        name_pattern: name_pattern.map_err(|cause| reader.error(event, format!("NameRegEx: {cause}")))?,
         version: None,
         opcode: None,
         shape: if event.is("Slice") { Shape::Slice } else { Shape::Event },
@@ -96,7 +124,7 @@ pub(super) fn selector(
         selector.opcode = reader.parsed(event, "Opcode", "a number from 0 to 255", number)?;
         return Ok(selector);
     }
-    // `Version` passes in silence: files give it so that WPA loads them too.
+    // `Version` gets no warning: files give it so that WPA loads them too.
     if event.attribute("Opcode").is_some() {
         reader.warn_wpa_only(event, "Opcode");
     }
@@ -124,7 +152,7 @@ fn provider(reader: &Reader<'_>, event: &Element) -> Result<ProviderRef, RegionE
     }
 }
 
-/// A slip in a GUID must not pass for a name that no trace has.
+/// A typo in a GUID must not pass for a name that no trace has.
 fn resembles_guid(text: &str) -> bool {
     let strange = text.chars().filter(|&c| !c.is_ascii_hexdigit() && c != '-').count();
     let has_digit = text.contains(|c: char| c.is_ascii_digit());
@@ -163,8 +191,8 @@ fn payload_test(
         }
         loose
     } else {
-        relation(relationship.unwrap_or("IsEqual"), value).unwrap_or_else(|obstacle| {
-            reader.give_up(element, obstacle);
+        relation(relationship.unwrap_or("IsEqual"), value).unwrap_or_else(|unsupported| {
+            reader.mark_unsupported(element, unsupported);
             loose
         })
     };

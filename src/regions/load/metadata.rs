@@ -1,11 +1,12 @@
 //! The `Metadata` of a region. WPA only displays it; here some of it has a meaning.
 
 use super::reader::{Reader, parse_flag};
+use crate::regions::payload::Pattern;
 use crate::regions::{Mode, RegionKind, Rules};
 use crate::support::color::Rgb;
 use crate::support::xml::Element;
 
-pub(super) const PROPERTIES: [&str; 8] = [
+pub(super) const PROPERTIES: [&str; 12] = [
     "Track",
     "Kind",
     "Color",
@@ -14,6 +15,10 @@ pub(super) const PROPERTIES: [&str; 8] = [
     "XamlEndHeuristic",
     "ThresholdPercentage",
     "SpecialProviders",
+    "Routine",
+    "RoutineLabels",
+    "PackagedOnly",
+    "Remedy",
 ];
 const LAUNCH_COLOR: Rgb = Rgb::from_hex(0x607d8b);
 const DEFAULT_THRESHOLD_PERCENT: f64 = 5.0;
@@ -28,6 +33,10 @@ pub(super) struct Metadata {
     pub(super) ends_by_frames: bool,
     pub(super) threshold_percent: f64,
     pub(super) special_providers: Vec<String>,
+    pub(super) is_routine: bool,
+    pub(super) routine_labels: Option<Pattern>,
+    pub(super) packaged_only: bool,
+    pub(super) remedy: Option<String>,
 }
 
 /// The friendly name of a region or root.
@@ -52,6 +61,11 @@ pub(super) fn read(reader: &mut Reader<'_>, region: &Element, name: &str) -> Met
     });
     let color = value(reader, region, "Color", "#RRGGBB", Rgb::parse);
     let providers = property(region, "SpecialProviders").map_or("", |(_, text)| text).split(';');
+    let routine_labels = value(reader, region, "RoutineLabels", "a regular expression", |text| {
+        Pattern::whole(text.trim()).ok()
+    });
+    let remedy =
+        property(region, "Remedy").map(|(_, text)| text.split_whitespace().collect::<Vec<_>>().join(" "));
     let mut flag = |name| value(reader, region, name, "true or false", parse_flag).unwrap_or(false);
     Metadata {
         rules,
@@ -62,6 +76,10 @@ pub(super) fn read(reader: &mut Reader<'_>, region: &Element, name: &str) -> Met
         process_dependent: flag("ProcessDependent"),
         process_dependent_end: flag("ProcessDependentEnd"),
         ends_by_frames: flag("XamlEndHeuristic"),
+        is_routine: flag("Routine"),
+        routine_labels,
+        packaged_only: flag("PackagedOnly"),
+        remedy,
         threshold_percent: threshold.unwrap_or(DEFAULT_THRESHOLD_PERCENT),
         special_providers: providers.map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect(),
     }

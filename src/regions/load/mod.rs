@@ -21,11 +21,11 @@ use super::{Definition, DefinitionId, Mode, RegionFile, RegionKind, Rules};
 use crate::support::text::printable;
 use crate::support::xml::{self, Element};
 
-const WPA_ONLY: [&str; 3] = ["Match", "Filter", "Naming"];
+const WPA_ONLY: [&str; 5] = ["Match", "Filter", "Naming", "Lookup", "Owner"];
 /// For one region, with those of the containers around it. Real files have up to three.
 const MAX_FILTERS: usize = 100;
 
-/// A fault and its place, as in `app.xml, line 12, region "Boot": <Start> has no <Event>`.
+/// An error and its location, as in `app.xml, line 12, region "Boot": <Start> has no <Event>`.
 #[derive(Debug, thiserror::Error)]
 #[error("{}", printable(.0))]
 pub(crate) struct RegionError(String);
@@ -52,9 +52,15 @@ pub(super) fn parse(
     let mut loader =
         Loader { reader: Reader::new(path, mode), definitions: Vec::new(), lines: HashMap::default() };
     let roots = region_roots(&mut loader.reader, &document)?;
+    let mut requires = Vec::new();
     for root in &roots {
         loader.reader.region = None;
-        loader.reader.expect_only(root, &["Guid", "Name", "FriendlyName"], &["Region", "Metadata"]);
+        loader.reader.expect_only(
+            root,
+            &["Guid", "Name", "FriendlyName"],
+            &["Region", "Metadata", "Requires"],
+        );
+        requires.extend(endpoints::listed(&mut loader.reader, root, "Requires")?.selectors);
         loader.add_children(root, None)?;
     }
     let Loader { mut reader, definitions, .. } = loader;
@@ -63,7 +69,8 @@ pub(super) fn parse(
     }
     let file_name = || Some(path?.file_name()?.to_string_lossy().into_owned());
     let title = roots.iter().find_map(|root| metadata::name(root)).or_else(file_name).unwrap_or_default();
-    Ok((RegionFile { title, path: path.map(Path::to_owned), warnings: reader.into_warnings() }, definitions))
+    let path = path.map(Path::to_owned);
+    Ok((RegionFile { title, path, warnings: reader.into_warnings(), requires }, definitions))
 }
 
 fn region_roots<'a>(reader: &mut Reader<'_>, document: &'a Element) -> Result<Vec<&'a Element>, RegionError> {
@@ -74,7 +81,9 @@ fn region_roots<'a>(reader: &mut Reader<'_>, document: &'a Element) -> Result<Ve
     }
     let mut level = vec![document];
     for name in ["Instrumentation", "Regions", "RegionRoot"] {
-        level.iter().for_each(|element| reader.expect_children(element, &[name]));
+        for element in &level {
+            reader.expect_children(element, &[name]);
+        }
         level = level.into_iter().flat_map(|element| element.children_named(name)).collect();
     }
     if level.is_empty() {
@@ -132,6 +141,11 @@ impl Loader<'_> {
             process_dependent: metadata.process_dependent,
             threshold_percent: metadata.threshold_percent,
             special_providers: metadata.special_providers,
+            is_routine: metadata.is_routine,
+            is_core: true,
+            routine_labels: metadata.routine_labels,
+            packaged_only: metadata.packaged_only,
+            remedy: metadata.remedy,
             process_dependent_end: metadata.process_dependent_end,
             ends_by_frames: metadata.ends_by_frames,
             skipped: metadata
@@ -140,10 +154,14 @@ impl Loader<'_> {
             start: endpoints::read(reader, region, Side::Start, metadata.rules)?,
             stop: endpoints::read(reader, region, Side::Stop, metadata.rules)?,
             pairing: Correlation::default(),
+            latest_start_only: false,
+            stops_at_last_event: false,
             parenting: Correlation::default(),
             self_nesting: None,
             filters: Vec::new(),
             naming: Naming::default(),
+            lookup: None,
+            owner: None,
         };
         match definition.rules {
             Rules::Launch => apply_launch_rules(reader, region, &mut definition)?,
@@ -155,7 +173,7 @@ impl Loader<'_> {
         if definition.ends_by_frames {
             stop_at_frames(reader, region, &mut definition);
         }
-        definition.skipped = definition.skipped.or(reader.take_obstacle());
+        definition.skipped = definition.skipped.or(reader.take_unsupported());
         Ok(definition)
     }
 
@@ -218,6 +236,8 @@ fn apply_wpa_rules(
     }
     relations::read_match(reader, region, definition)?;
     definition.naming = relations::read_naming(reader, region)?;
+    definition.lookup = relations::read_lookup(reader, region)?;
+    definition.owner = relations::read_owner(reader, region)?;
     // A container is only its children, so its filters act on them.
     let container = parent.filter(|parent| parent.is_container());
     definition.filters = container.map(|it| it.filters.clone()).unwrap_or_default();
@@ -244,7 +264,9 @@ fn stop_at_frames(reader: &mut Reader<'_>, region: &Element, definition: &mut De
             reader.warn(region, "XamlEndHeuristic has no effect on a region with no stop".to_owned());
             definition.ends_by_frames = false;
         }
-        _ => reader
-            .give_up(region, "XamlEndHeuristic needs events at both ends, the stop with a Name".to_owned()),
+        _ => reader.mark_unsupported(
+            region,
+            "XamlEndHeuristic needs events at both ends, the stop with a Name".to_owned(),
+        ),
     }
 }

@@ -1,4 +1,4 @@
-//! Reads attributes and children, and words each fault with its file, line and region.
+//! Reads attributes and children, and reports each error with its file, line and region.
 
 use std::path::Path;
 
@@ -16,7 +16,7 @@ pub(super) struct Reader<'a> {
     /// The name of the region that is being read.
     pub(super) region: Option<String>,
     warnings: Vec<(u32, String)>,
-    obstacle: Option<String>,
+    unsupported: Option<String>,
 }
 
 pub(super) fn parse_guid(text: &str) -> Option<Uuid> {
@@ -29,7 +29,7 @@ pub(super) fn parse_flag(text: &str) -> Option<bool> {
 
 impl<'a> Reader<'a> {
     pub(super) fn new(path: Option<&'a Path>, mode: Mode) -> Self {
-        Self { path, mode, region: None, warnings: Vec::new(), obstacle: None }
+        Self { path, mode, region: None, warnings: Vec::new(), unsupported: None }
     }
 
     pub(super) fn into_warnings(mut self) -> Vec<String> {
@@ -50,14 +50,14 @@ impl<'a> Reader<'a> {
     }
 
     /// For something unsupported, without which this one region would give wrong answers.
-    pub(super) fn give_up(&mut self, at: &Element, message: String) {
+    pub(super) fn mark_unsupported(&mut self, at: &Element, message: String) {
         self.warn(at, format!("{message}; the region is skipped"));
-        self.obstacle.get_or_insert(message);
+        self.unsupported.get_or_insert(message);
     }
 
     /// Why the region that was just read must be skipped.
-    pub(super) fn take_obstacle(&mut self) -> Option<String> {
-        self.obstacle.take()
+    pub(super) fn take_unsupported(&mut self) -> Option<String> {
+        self.unsupported.take()
     }
 
     /// Warns of every attribute and child but these.

@@ -22,10 +22,14 @@ fn warnings(regions: &str) -> Vec<String> {
 #[test]
 fn the_built_in_files_load_without_warnings() {
     let set = RegionSet::built_in();
-    let files: Vec<_> = set.files().iter().map(|file| (file.title.as_str(), file.warnings.len())).collect();
-    assert_eq!(files, [("XAML App Launch", 0), (".NET", 0)]);
-    assert_eq!((set.definitions().len(), RegionSet::reference().definitions().len()), (13, 11));
-    assert!(set.definitions().all(|(_, it)| it.rules == Rules::Launch && it.providers().next().is_some()));
+    let titles: Vec<_> = set.files().iter().map(|file| file.title.as_str()).collect();
+    assert_eq!(
+        titles,
+        ["XAML App Launch", ".NET", "Android", "Chromium", "Node.js", "clang", "Bazel", "Windows I/O"]
+    );
+    assert!(set.clone().link().unwrap().files().iter().all(|file| file.warnings.is_empty()));
+    let core = set.definitions().filter(|(_, it)| it.is_core).count();
+    assert_eq!((core, RegionSet::reference().definitions().len()), (13, 11));
 }
 
 #[test]
@@ -134,8 +138,8 @@ fn an_unusable_pattern_skips_its_region_alone() {
 fn an_unknown_reference_warns_and_a_circle_fails() {
     let after = |name, other| region(name, &format!("<Region RegionGuid='{}'/>", guid(other)), "", "");
     assert!(warnings(&after("A", 2))[0].contains("no loaded file has region"));
-    let circle = after("Waits", 1) + &with_guid(1, &after("A", 2)) + &with_guid(2, &after("B", 1));
-    assert!(error(&circle).contains("region \"A\": it depends on itself"));
+    let cycle = after("Waits", 1) + &with_guid(1, &after("A", 2)) + &with_guid(2, &after("B", 1));
+    assert!(error(&cycle).contains("region \"A\": it depends on itself"));
 }
 
 #[test]
@@ -172,6 +176,14 @@ fn fuzz_region_files() {
         region("D", duration, &event("b"), "")
             + &region("E", &event("a"), duration, "")
             + &between("S", "x", "x", ""),
+        between(
+            "K",
+            "a",
+            "b",
+            "<Match LatestStart='true' OrLastEvent='true'/><Owner FieldName='app' FieldValueRegEx='(t.*)'/>\
+             <Lookup><Until><Event Provider='Test' NameRegEx='[bc]'/></Until><Payload FieldName='n'/></Lookup>\
+             <Filter><Event Provider='Test' Name='a' Type='FirstAfter'/></Filter>",
+        ),
         launch_region("L", &naming_event("a"), &event("Frame"), &["XamlEndHeuristic", "ProcessDependentEnd"]),
     ];
     let mut trace = instants("a");

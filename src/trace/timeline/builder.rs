@@ -4,9 +4,11 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use super::{BLOCK, Binding, Counter, Slice, SliceName, Timeline, Track, flows, nesting};
+use super::nesting::Nester;
+use super::{BLOCK, Binding, Counter, Slice, SliceName, Timeline, Track, flows};
+use crate::support::parallel;
 use crate::trace::{
-    EventId, EventSet, NameId, Nanos, NestId, ProcessId, SliceId, Span, ThreadId, Trace, TrackId,
+    EventId, EventSetBuilder, NameId, Nanos, NestId, Part, ProcessId, Span, ThreadId, Trace, TrackId,
 };
 
 /// What becomes of a begin that nothing ends.
@@ -25,12 +27,13 @@ pub(crate) struct OpenSlice(u32);
 pub(crate) struct TimelineBuilder<'a> {
     trace: &'a Trace,
     timeline: Timeline,
-    unclosed: Unclosed,
     name_of_kind: Vec<Option<NameId>>,
     name_ids: HashMap<SliceName, NameId>,
     named_tracks: HashMap<Track, NestId>,
     counter_ids: HashMap<(ProcessId, Box<str>), usize>,
     links: Vec<[(EventId, Binding); 2]>,
+    /// Whether the slices have come in order of start.
+    is_in_order: bool,
 }
 
 impl<'a> TimelineBuilder<'a> {
@@ -39,22 +42,19 @@ impl<'a> TimelineBuilder<'a> {
         let timeline = Timeline {
             track_of_nest: (0..threads.len()).map(TrackId::new).collect(),
             tracks: threads.map(|(id, _)| Track::Thread(id)).collect(),
+            end: trace.span().end,
             ..Timeline::default()
         };
         Self {
             trace,
             timeline,
-            unclosed: Unclosed::RunsToTheEnd,
             name_of_kind: vec![None; trace.catalog().kinds().len()],
             name_ids: HashMap::default(),
             named_tracks: HashMap::default(),
             counter_ids: HashMap::default(),
             links: Vec::new(),
+            is_in_order: true,
         }
-    }
-
-    pub(crate) fn set_unclosed(&mut self, unclosed: Unclosed) {
-        self.unclosed = unclosed;
     }
 
     /// Where a thread's own slices go.
@@ -103,6 +103,7 @@ impl<'a> TimelineBuilder<'a> {
     pub(crate) fn begin(&mut self, begin: EventId, nest: NestId, name: NameId) -> OpenSlice {
         let span = Span::at(self.trace.time(begin));
         let slices = &mut self.timeline.slices;
+        self.is_in_order &= slices.last().is_none_or(|last| last.span.start <= span.start);
         slices.push(Slice { span, self_ns: 0, begin, end: None, name, nest, parent: None, depth: 0 });
         OpenSlice(slices.len() as u32 - 1)
     }
@@ -125,6 +126,7 @@ impl<'a> TimelineBuilder<'a> {
         let slice = &mut self.timeline.slices[open.0 as usize];
         slice.span.end = slice.span.start.saturating_add(duration.max(0));
         slice.end = Some(event);
+        self.timeline.end = self.timeline.end.max(slice.span.end);
     }
 
     /// Draws an instant on a named track. Others are drawn on their thread without being asked.
@@ -132,13 +134,20 @@ impl<'a> TimelineBuilder<'a> {
         self.timeline.placed_instants.push((event, self.timeline.track_of_nest[nest.index()]));
     }
 
-    pub(crate) fn counter(&mut self, event: EventId, process: ProcessId, name: &str, value: f64) {
+    pub(crate) fn counter(
+        &mut self,
+        event: EventId,
+        process: ProcessId,
+        name: &str,
+        value: f64,
+    ) -> &mut Counter {
         let counters = &mut self.timeline.counters;
         let at = *self.counter_ids.entry((process, name.into())).or_insert_with(|| {
-            counters.push(Counter { process, name: name.into(), samples: Vec::new() });
+            counters.push(Counter { process, name: name.into(), unit: None, samples: Vec::new() });
             counters.len() - 1
         });
         counters[at].samples.push((event, value));
+        &mut counters[at]
     }
 
     /// One arrow of a flow.
@@ -147,19 +156,14 @@ impl<'a> TimelineBuilder<'a> {
     }
 
     pub(in crate::trace) fn finish(self) -> Timeline {
-        let Self { trace, mut timeline, unclosed, links, .. } = self;
-        let ends = timeline.slices.iter().map(|slice| slice.span.end);
-        timeline.end = ends.fold(trace.span().end, Nanos::max);
-        if unclosed == Unclosed::RunsToTheEnd {
-            let open = timeline.slices.iter_mut().filter(|slice| slice.end.is_none());
-            open.for_each(|slice| slice.span.end = timeline.end);
+        let Self { trace, mut timeline, links, is_in_order, .. } = self;
+        if trace.parts().any(|part| part.source().unclosed() == Unclosed::RunsToTheEnd) {
+            extend_unclosed(trace, &mut timeline);
         }
-        sort_outer_first(&mut timeline.slices);
-        nesting::nest(&mut timeline.slices, timeline.track_of_nest.len(), unclosed, trace.diagnostics());
-        let latest_end = |block: &[Slice]| block.iter().map(|slice| slice.span.end).max();
-        timeline.block_ends = timeline.slices.chunks(BLOCK).filter_map(latest_end).collect();
-        timeline.begins = timeline.slices.iter().map(|slice| slice.begin).collect();
-        (timeline.ends, timeline.by_end) = in_order_of_end(&timeline.slices);
+        if !is_in_order {
+            timeline.slices.sort_unstable_by_key(|slice| slice.span.start);
+        }
+        nest_and_index(trace, &mut timeline);
         timeline.placed_instants.sort_unstable();
         for counter in &mut timeline.counters {
             counter.samples.sort_by_key(|&(event, _)| event);
@@ -169,24 +173,50 @@ impl<'a> TimelineBuilder<'a> {
     }
 }
 
-fn sort_outer_first(slices: &mut [Slice]) {
-    if !slices.is_sorted_by_key(|slice| slice.span.start) {
-        slices.sort_unstable_by_key(|slice| slice.span.start);
+/// An unclosed slice runs to the end of its own part, since another part says nothing of it.
+fn extend_unclosed(trace: &Trace, timeline: &mut Timeline) {
+    let part_of = |slice: &Slice| trace[trace.kind_of(slice.begin)].part.index();
+    let mut ends = vec![timeline.end];
+    if trace.parts().len() > 1 {
+        let last_time = |part: Part<'_>| part.event_ids().next_back().map_or(0, |event| trace.time(event));
+        ends = trace.parts().map(last_time).collect();
+        for slice in &timeline.slices {
+            ends[part_of(slice)] = ends[part_of(slice)].max(slice.span.end);
+        }
     }
-    for together in slices.chunk_by_mut(|a, b| a.span.start == b.span.start) {
-        together.sort_unstable_by_key(|slice| (Reverse(slice.span.end), slice.begin, slice.name));
+    for slice in timeline.slices.iter_mut().filter(|slice| slice.end.is_none()) {
+        if trace.part_of(slice.begin).source().unclosed() == Unclosed::RunsToTheEnd {
+            slice.span.end = ends[part_of(slice)];
+        }
     }
 }
 
-/// The events that close a slice which another began, and for each in turn that slice.
-fn in_order_of_end(slices: &[Slice]) -> (EventSet, Vec<SliceId>) {
-    let end_of = |slice: &Slice| slice.end.filter(|&end| end != slice.begin);
-    let ends: EventSet = slices.iter().filter_map(end_of).collect();
-    let mut by_end = vec![SliceId::new(0); ends.len()];
-    for (at, slice) in slices.iter().enumerate() {
-        if let Some(end) = end_of(slice) {
-            by_end[ends.rank(end.index())] = SliceId::new(at);
+/// The slices are in order of start. They outgrow every cache, so each block gets all its work in one visit.
+fn nest_and_index(trace: &Trace, timeline: &mut Timeline) {
+    let Timeline { slices, block_ends, track_of_nest, .. } = timeline;
+    let mut nester = Nester::new(trace, slices, track_of_nest.len());
+    let (mut begins, mut ends, mut ordered) = (EventSetBuilder::default(), EventSetBuilder::default(), 0);
+    for block in parallel::pieces(0..slices.len(), BLOCK) {
+        let mut ties = slices[ordered..].chunk_by_mut(|a, b| a.span.start == b.span.start);
+        while ordered < block.end
+            && let Some(together) = ties.next()
+        {
+            if together.len() > 1 {
+                together.sort_unstable_by_key(|slice| (Reverse(slice.span.end), slice.begin, slice.name));
+            }
+            ordered += together.len();
         }
+        let mut latest_end = Nanos::MIN;
+        for at in block {
+            let slice = &slices[at];
+            latest_end = latest_end.max(slice.span.end);
+            begins.insert(slice.begin);
+            if let Some(end) = slice.own_end() {
+                ends.insert(end);
+            }
+            nester.add(slices, at);
+        }
+        block_ends.push(latest_end);
     }
-    (ends, by_end)
+    (timeline.begins, timeline.ends) = (begins.finish(), ends.finish());
 }

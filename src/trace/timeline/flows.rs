@@ -1,6 +1,7 @@
 //! Arrows between events, and the slices that their ends attach to.
 
 use super::Timeline;
+use crate::support::search::partition_point_near;
 use crate::trace::{EventId, SliceId, Trace};
 
 /// Which slice one end of an arrow attaches to.
@@ -39,21 +40,26 @@ pub(super) fn bind(trace: &Trace, timeline: &Timeline, links: &[[(EventId, Bindi
     let mut of_thread: Vec<Vec<SliceId>> = vec![Vec::new(); trace.catalog().threads().len()];
     for (at, slice) in timeline.slices.iter().enumerate() {
         let id = SliceId::new(at);
-        own[slice.end.unwrap_or(slice.begin).index()] = Some(id);
+        own[slice.last_event().index()] = Some(id);
         own[slice.begin.index()] = Some(id);
         if let Some(slices) = of_thread.get_mut(slice.nest.index()) {
             slices.push(id);
         }
     }
     let leaps = leaps(timeline);
-    let attach = |(event, binding): (EventId, Binding)| {
-        let (time, slices) = (trace.time(event), &of_thread[trace.thread_of(event).index()]);
+    // Arrows come nearly in time order, so each search starts where the thread's last one ended.
+    let mut places = vec![0; of_thread.len()];
+    let mut attach = |(event, binding): (EventId, Binding)| {
+        let (time, thread) = (trace.time(event), trace.thread_of(event).index());
+        let (slices, place) = (&of_thread[thread], &mut places[thread]);
         let slice = match binding {
             Binding::Next => {
-                slices.get(slices.partition_point(|&id| timeline[id].span.start < time)).copied()
+                *place = partition_point_near(slices, *place, |&id| timeline[id].span.start < time);
+                slices.get(*place).copied()
             }
             Binding::Enclosing => own[event.index()].or_else(|| {
-                let started = &slices[..slices.partition_point(|&id| timeline[id].span.start <= time)];
+                *place = partition_point_near(slices, *place, |&id| timeline[id].span.start <= time);
+                let started = &slices[..*place];
                 let is_over = |id: SliceId| timeline[id].span.end < time;
                 let outwards = |&id: &SliceId| {
                     Some(leaps[id.index()]).filter(|&far| far != id && is_over(far)).or(timeline[id].parent)

@@ -4,15 +4,19 @@ mod builder;
 mod flows;
 mod nesting;
 
+use std::convert::Infallible;
 use std::ops::{Index, Range};
+use std::sync::OnceLock;
 
 pub(crate) use self::builder::{OpenSlice, TimelineBuilder, Unclosed};
 pub(crate) use self::flows::{Binding, Flow, FlowEnd};
 use super::{
     EventId, EventSet, NameId, Nanos, NestId, ProcessId, ProviderId, SliceId, Span, ThreadId, Trace, TrackId,
 };
+use crate::support::parallel;
 
 const BLOCK: usize = 1024;
+const SLICES_PER_PIECE: usize = 1 << 15;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Slice {
@@ -41,6 +45,16 @@ impl Slice {
         begin.into_iter().chain(self.end.filter(|&end| Some(end) != begin))
     }
 
+    /// The event that ends it, else the one that begins it.
+    pub(crate) fn last_event(&self) -> EventId {
+        self.end.unwrap_or(self.begin)
+    }
+
+    /// The event that closed it, unless the one that began it gave its length.
+    pub(crate) fn own_end(&self) -> Option<EventId> {
+        self.end.filter(|&end| end != self.begin)
+    }
+
     /// `None` if it was never closed.
     pub(crate) fn duration(&self) -> Option<Nanos> {
         self.end.map(|_| self.span.duration())
@@ -64,8 +78,23 @@ pub(crate) enum Track {
 pub(crate) struct Counter {
     pub(crate) process: ProcessId,
     pub(crate) name: Box<str>,
+    pub(crate) unit: Option<Box<str>>,
     /// In time order.
     pub(crate) samples: Vec<(EventId, f64)>,
+}
+
+impl Counter {
+    /// The first that is not empty stays.
+    pub(crate) fn set_unit(&mut self, unit: &str) {
+        if self.unit.is_none() && !unit.is_empty() {
+            self.unit = Some(unit.into());
+        }
+    }
+
+    /// As in `heap (bytes)`.
+    pub(crate) fn label(&self) -> String {
+        self.unit.as_ref().map_or_else(|| self.name.to_string(), |unit| format!("{} ({unit})", self.name))
+    }
 }
 
 #[derive(Default)]
@@ -78,7 +107,7 @@ pub(crate) struct Timeline {
     begins: EventSet,
     /// The second events of slices that have two, and those slices in the same order.
     ends: EventSet,
-    by_end: Vec<SliceId>,
+    by_end: OnceLock<Vec<SliceId>>,
     names: Vec<SliceName>,
     /// The threads come first, each under its own index.
     tracks: Vec<Track>,
@@ -141,10 +170,15 @@ impl Timeline {
             .filter(move |(_, slice)| slice.span.touches(span))
     }
 
+    /// Made on first use, since most commands never ask.
+    pub(super) fn by_end(&self) -> &[SliceId] {
+        self.by_end.get_or_init(|| in_order_of_end(&self.slices, &self.ends))
+    }
+
     /// The slice that an event starts, else the one that it ends.
     pub(crate) fn slice_of(&self, trace: &Trace, event: EventId) -> Option<SliceId> {
         if !self.begins.contains(event) {
-            return self.ends.contains(event).then(|| self.by_end[self.ends.rank(event.index())]);
+            return self.ends.contains(event).then(|| self.by_end()[self.ends.rank(event.index())]);
         }
         let mut starting = self.starting_in(Span::at(trace.time(event)));
         // Slices that start together are mostly in the order of their events.
@@ -169,6 +203,24 @@ impl Index<NameId> for Timeline {
     fn index(&self, id: NameId) -> &SliceName {
         &self.names[id.index()]
     }
+}
+
+/// For each of `ends` in turn, the last slice that it closes.
+fn in_order_of_end(slices: &[Slice], ends: &EventSet) -> Vec<SliceId> {
+    let mut by_end = vec![SliceId::new(0); ends.len()];
+    let Ok(()) = parallel::in_order(
+        parallel::pieces(0..if ends.is_empty() { 0 } else { slices.len() }, SLICES_PER_PIECE),
+        Vec::new,
+        |ranks, piece| {
+            let rank = |at: usize| Some((ends.rank(slices[at].own_end()?.index()) as u32, SliceId::new(at)));
+            ranks.extend(piece.filter_map(rank));
+        },
+        |ranks, ()| {
+            ranks.drain(..).for_each(|(rank, slice)| by_end[rank as usize] = slice);
+            Ok::<_, Infallible>(())
+        },
+    );
+    by_end
 }
 
 #[cfg(test)]

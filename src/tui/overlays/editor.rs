@@ -52,7 +52,7 @@ impl Editor {
         }
     }
 
-    /// Scrolls sideways to keep the caret in sight, and underlines the bytes of a mistake.
+    /// Scrolls sideways to keep the caret visible, and underlines the bytes of a mistake.
     pub(super) fn render(&self, canvas: &mut Canvas<'_>, area: Rect, mistake: Option<&Range<usize>>) {
         let (text, caret) = (self.text(), self.caret());
         let width = |bytes: Range<usize>| text::width(&printable(text.get(bytes).unwrap_or_default()));

@@ -5,12 +5,10 @@ use crossterm::event::{Event, KeyCode};
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
-use super::query_bar::QueryBar;
-use super::{Overlay, floating, key_of};
+use super::{Context, Overlay, Reply, Request, floating, key_of};
 use crate::query::{Group, Groups, Joiner, Query, Switched};
 use crate::support::units;
 use crate::tui::actions::Action;
-use crate::tui::app::App;
 use crate::tui::canvas::{Canvas, cells, inside, line};
 use crate::tui::cursor::Cursor;
 
@@ -29,13 +27,14 @@ pub(in crate::tui) struct FilterEditor {
 }
 
 /// Where the query bar's condition goes. An index past the end stands for a new one.
-pub(super) struct Hole {
+#[derive(Clone)]
+pub(in crate::tui) struct ConditionSlot {
     groups: Groups,
     group: usize,
     condition: usize,
 }
 
-impl Hole {
+impl ConditionSlot {
     /// An empty query leaves the place empty.
     pub(super) fn filled(&self, query: Query) -> Groups {
         let mut groups = self.groups.clone();
@@ -49,58 +48,44 @@ impl Hole {
         groups.groups.retain(|group| !group.conditions.is_empty());
         groups
     }
-
-    pub(super) fn commit(&self, query: Query, app: &mut App) {
-        set(app, self.filled(query));
-    }
-}
-
-fn set(app: &mut App, groups: Groups) {
-    app.query = groups.to_query();
-    app.groups = Some(groups);
 }
 
 fn flip(joiner: &mut Joiner) {
     *joiner = if *joiner == Joiner::And { Joiner::Or } else { Joiner::And };
 }
 
-pub(in crate::tui) fn open(app: &mut App) -> Overlay {
-    let kept = app.groups.take().filter(|groups| groups.to_query() == app.query);
-    app.groups = Some(kept.unwrap_or_else(|| Groups::from_query(&app.query)));
-    Overlay::FilterEditor(FilterEditor::default())
-}
-
-impl FilterEditor {
-    pub(super) fn settle(&mut self, groups: Option<&Groups>, body: Rect) {
+impl Overlay for FilterEditor {
+    fn update(&mut self, cx: &Context<'_>) {
+        let (groups, body) = (cx.groups, cx.areas.body);
         self.rows = vec![Row::Whole];
         for (at, group) in groups.iter().flat_map(|groups| groups.groups.iter().enumerate()) {
             self.rows.push(Row::Group(at));
             self.rows.extend((0..group.conditions.len()).map(|condition| Row::Condition(at, condition)));
         }
         self.area = floating(body, 90, cells(self.rows.len() + 2).max(6));
-        self.cursor.settle(self.rows.len(), inside(self.area).height.into());
+        self.cursor.update(self.rows.len(), inside(self.area).height.into());
     }
 
-    pub(super) fn input(mut self, app: &mut App, event: &Event) -> Option<Self> {
-        let (Some(key), Some(mut groups)) = (key_of(event), app.groups.clone()) else { return Some(self) };
-        let (row, action) = (self.rows[self.cursor.row], app.settings.keys.action(key));
-        let mut edit = |groups: Groups, group, condition, text: &str| {
-            app.bar = Some(QueryBar::new(text, Some(Hole { groups, group, condition }), app));
+    fn input(&mut self, event: &Event, cx: &Context<'_>) -> Reply {
+        let (Some(key), Some(mut groups)) = (key_of(event), cx.groups.cloned()) else { return Reply::Stay };
+        let (row, action) = (self.rows[self.cursor.row], cx.keys.action(key));
+        let edit = |groups: Groups, group, condition, text: &str| {
+            Request::EditCondition(text.to_owned(), ConditionSlot { groups, group, condition })
         };
-        match (key.code, action, row) {
+        Reply::StayAnd(match (key.code, action, row) {
             (KeyCode::Char('a'), _, Row::Group(group) | Row::Condition(group, _)) => {
                 edit(groups, group, usize::MAX, "")
             }
             (KeyCode::Char('a' | 'n'), ..) => edit(groups.clone(), groups.groups.len(), 0, ""),
             (_, Some(Action::Drill), Row::Condition(group, at)) => {
-                edit(groups.clone(), group, at, &groups.groups[group].conditions[at].query.to_string());
+                edit(groups.clone(), group, at, &groups.groups[group].conditions[at].query.to_string())
             }
             (KeyCode::Char('d') | KeyCode::Delete, _, Row::Condition(group, condition)) => {
-                Hole { groups, group, condition }.commit(Query::default(), app);
+                Request::SetGroups(ConditionSlot { groups, group, condition }.filled(Query::default()))
             }
             (KeyCode::Char('d') | KeyCode::Delete, _, Row::Group(group)) => {
                 groups.groups.remove(group);
-                set(app, groups);
+                Request::SetGroups(groups)
             }
             (_, Some(Action::Toggle | Action::Drill), _) => {
                 match row {
@@ -108,27 +93,29 @@ impl FilterEditor {
                     Row::Group(group) => flip(&mut groups.groups[group].joiner),
                     Row::Condition(group, at) => groups.groups[group].conditions[at].on ^= true,
                 }
-                set(app, groups);
+                Request::SetGroups(groups)
             }
             (_, Some(Action::Back | Action::EditFilter | Action::Quit), _) => {
-                app.apply(app.query.clone());
-                return None;
+                return Reply::CloseAnd(Request::ApplyQuery {
+                    query: groups.to_query(),
+                    typed: String::new(),
+                });
             }
             (_, Some(action), _) => {
                 self.cursor.act(action);
+                return Reply::Stay;
             }
-            (_, None, _) => {}
-        }
-        Some(self)
+            (_, None, _) => return Reply::Stay,
+        })
     }
 
-    pub(super) fn render(&self, app: &App, canvas: &mut Canvas<'_>, footer: Rect) {
-        let Some(groups) = &app.groups else { return };
-        let count = app
-            .tab()
+    fn render(&self, cx: &Context<'_>, canvas: &mut Canvas<'_>, footer: Rect) {
+        let Some(groups) = cx.groups else { return };
+        let count = cx
+            .state()
             .and_then(|tab| tab.matches.all())
             .map(|found| units::counted(found.events.len() as u64, "match"));
-        let area = canvas.frame(self.area, "Filters", &count.unwrap_or_default(), app.bar.is_none());
+        let area = canvas.frame(self.area, "Filters", &count.unwrap_or_default(), !footer.is_empty());
         let joined = |joiner, what| {
             if joiner == Joiner::And {
                 format!("And: all {what} must hold")
@@ -137,7 +124,7 @@ impl FilterEditor {
             }
         };
         for (n, at) in self.cursor.visible().enumerate() {
-            let rest = canvas.row(line(area, n), at == self.cursor.row, app.bar.is_none());
+            let rest = canvas.row(line(area, n), at == self.cursor.row, !footer.is_empty());
             match self.rows[at] {
                 Row::Whole if groups.groups.is_empty() => {
                     canvas.text(rest, "There is no condition yet: a adds one.", Style::new())

@@ -1,34 +1,111 @@
-//! What takes the keys for a moment: the query bar, pickers, prompts, pages and the filter editor.
+//! What takes the keyboard for a moment: the query bar, pickers, prompts, pages and the filter editor.
+//! Like a pane, an overlay owns its state, reads a `Context`, and returns what it wants done.
 
 pub(super) mod choices;
 mod editor;
 pub(super) mod filter_editor;
+mod pager;
 pub(super) mod pages;
 mod picker;
 pub(super) mod prompt;
 pub(super) mod query_bar;
-mod reader;
+
+use std::path::PathBuf;
 
 use crossterm::event::Event;
 use ratatui::layout::Rect;
 
-use super::app::App;
+use self::filter_editor::ConditionSlot;
+use super::actions::Action;
 use super::canvas::Canvas;
-use super::keymap::Key;
-use super::layout::Bands;
+use super::command_line::CommandLine;
+use super::jobs::Jobs;
+use super::keymap::{Key, Keymap};
+use super::layout::ScreenAreas;
+use super::state::TabState;
+use super::tab::{PaneId, Tab};
+use crate::analysis::extract::Extract;
+use crate::query::{Groups, Query};
+use crate::trace::{Nanos, ProcessId};
 
-pub(super) enum Overlay {
-    Picker(Box<picker::Picker>),
-    Prompt(prompt::Prompt),
-    Reader(reader::Reader),
-    FilterEditor(filter_editor::FilterEditor),
+pub(super) trait Overlay {
+    fn update(&mut self, cx: &Context<'_>);
+
+    fn input(&mut self, event: &Event, cx: &Context<'_>) -> Reply;
+
+    /// `footer` is empty while the query bar is open above it.
+    fn render(&self, cx: &Context<'_>, canvas: &mut Canvas<'_>, footer: Rect);
+
+    /// Whether Enter and Tab must wait for a job.
+    fn is_loading(&self) -> bool {
+        false
+    }
+
+    fn has_text_input(&self) -> bool {
+        false
+    }
+}
+
+/// What an overlay may read.
+pub(super) struct Context<'a> {
+    pub(super) tab: Option<&'a Tab>,
+    pub(super) keys: &'a Keymap,
+    pub(super) jobs: &'a Jobs,
+    pub(super) groups: Option<&'a Groups>,
+    pub(super) areas: ScreenAreas,
+}
+
+impl Context<'_> {
+    fn state(&self) -> Option<&TabState> {
+        self.tab.map(|tab| &tab.state)
+    }
+}
+
+/// Whether an overlay stays open after some input, and what the app is to do.
+pub(super) enum Reply {
+    Stay,
+    StayAnd(Request),
+    Close,
+    CloseAnd(Request),
+}
+
+#[derive(Clone)]
+pub(super) enum Request {
+    Act(Action),
+    Warn(String),
+    Copy(String),
+    CopyCommand(CommandLine),
+    OpenTrace(PathBuf),
+    WriteReport(PathBuf),
+    PickProcess(ProcessId),
+    GoToTime(Nanos),
+    /// Hands the key of a menu item to the pane whose menu it is.
+    Choose(PaneId, String),
+    ChoosePattern(PaneId, Extract),
+    /// Also adds it to the history.
+    ApplyQuery {
+        query: Query,
+        typed: String,
+    },
+    SetGroups(Groups),
+    /// Opens the query bar with this text, for one condition of the filter editor.
+    EditCondition(String, ConditionSlot),
+    SaveQueryAs(String),
+    UseSavedQuery {
+        name: String,
+        query: String,
+    },
+    DeleteSavedQuery {
+        name: String,
+        query: String,
+    },
 }
 
 fn key_of(event: &Event) -> Option<Key> {
     event.as_key_event().map(Key::from)
 }
 
-/// A box of at most this size near the top of the body, which leaves the events pane in sight.
+/// A box of at most this size near the top of the body, which leaves the events pane visible.
 fn floating(body: Rect, width: u16, height: u16) -> Rect {
     // A sliver of the panes at each side would only be noise.
     let (width, height) = (if width + 16 > body.width { body.width } else { width }, height.min(body.height));
@@ -38,53 +115,4 @@ fn floating(body: Rect, width: u16, height: u16) -> Rect {
         width,
         height,
     }
-}
-
-pub(super) fn settle(app: &mut App) {
-    let body = Bands::new(app.screen, app.has_query_line()).body;
-    if let Some(bar) = &mut app.bar {
-        bar.settle(app.slots.get(app.current).and_then(|slot| slot.tab()), &app.jobs);
-    }
-    match &mut app.overlay {
-        Some(Overlay::Picker(picker)) => picker.settle(body, &app.jobs),
-        Some(Overlay::Reader(reader)) => reader.settle(body),
-        Some(Overlay::FilterEditor(editor)) => editor.settle(app.groups.as_ref(), body),
-        Some(Overlay::Prompt(_)) | None => {}
-    }
-}
-
-pub(super) fn is_waiting(app: &App) -> bool {
-    match (&app.bar, &app.overlay) {
-        (Some(bar), _) => bar.is_waiting(),
-        (None, Some(Overlay::Picker(picker))) => picker.is_waiting(),
-        _ => false,
-    }
-}
-
-/// Each is taken out of the app while it acts, and gives itself back if it stays open.
-pub(super) fn input(app: &mut App, event: &Event) {
-    if let Some(bar) = app.bar.take() {
-        app.bar = bar.input(app, event);
-        return;
-    }
-    let kept = match app.overlay.take() {
-        Some(Overlay::Picker(picker)) => picker.input(app, event).map(Overlay::Picker),
-        Some(Overlay::Prompt(prompt)) => prompt.input(app, event).map(Overlay::Prompt),
-        Some(Overlay::Reader(reader)) => reader.input(app, event).map(Overlay::Reader),
-        Some(Overlay::FilterEditor(editor)) => editor.input(app, event).map(Overlay::FilterEditor),
-        None => None,
-    };
-    app.overlay = kept.or(app.overlay.take());
-}
-
-pub(super) fn render(app: &App, canvas: &mut Canvas<'_>, bands: Bands) {
-    let footer = if app.bar.is_some() { Rect::ZERO } else { bands.footer };
-    match &app.overlay {
-        Some(Overlay::Picker(picker)) => picker.render(app, canvas, footer),
-        Some(Overlay::Prompt(prompt)) => prompt.render(canvas, footer),
-        Some(Overlay::Reader(reader)) => reader.render(canvas, footer),
-        Some(Overlay::FilterEditor(editor)) => editor.render(app, canvas, footer),
-        None => {}
-    }
-    app.bar.iter().for_each(|bar| bar.render(app.tab(), canvas, bands));
 }

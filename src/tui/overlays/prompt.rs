@@ -4,31 +4,34 @@ use crossterm::event::{Event, KeyCode};
 use ratatui::layout::Rect;
 
 use super::editor::Editor;
-use super::{Overlay, key_of};
+use super::{Context, Overlay, Reply, Request, key_of};
 use crate::config::expand_home;
 use crate::support::units;
-use crate::tui::app::App;
-use crate::tui::canvas::{Canvas, Tone};
-use crate::tui::slot::Origin;
+use crate::tui::canvas::Canvas;
+use crate::tui::tab::PaneId;
 
-/// An `Err` is shown, and the question stays.
-type Answer = fn(&mut App, text: &str, is_repeated: bool) -> Result<(), String>;
+/// Gets the text, and whether it was just refused. An `Err` is shown, and the question stays.
+type Answer = dyn Fn(&Context<'_>, &str, bool) -> Result<Request, String>;
 
-pub(in crate::tui) struct Prompt {
+struct Prompt {
     question: &'static str,
     editor: Editor,
-    answer: Answer,
+    answer: Box<Answer>,
     /// The text that was last refused.
     refused: Option<String>,
 }
 
-fn ask(question: &'static str, text: &str, answer: Answer) -> Overlay {
-    Overlay::Prompt(Prompt { question, editor: Editor::new(text), answer, refused: None })
+fn ask(
+    question: &'static str,
+    text: &str,
+    answer: impl Fn(&Context<'_>, &str, bool) -> Result<Request, String> + 'static,
+) -> Box<dyn Overlay> {
+    Box::new(Prompt { question, editor: Editor::new(text), answer: Box::new(answer), refused: None })
 }
 
-pub(in crate::tui) fn time() -> Overlay {
-    ask("Go to time", "", |app, text, _| {
-        let Some(tab) = app.tab_mut() else { return Ok(()) };
+pub(in crate::tui) fn time() -> Box<dyn Overlay> {
+    ask("Go to time", "", |cx, text, _| {
+        let tab = cx.state().ok_or("no trace is open")?;
         // Times are shown in milliseconds with commas, and people type what they see.
         let number = text.replace(',', "");
         let offset = units::parse_duration(&number).or_else(|| units::parse_duration(&format!("{number}ms")));
@@ -45,49 +48,60 @@ pub(in crate::tui) fn time() -> Overlay {
         if !tab.viewport.bounds.contains(time) {
             return Err(format!("the trace runs from 0 to {}", units::duration(tab.viewport.bounds.end)));
         }
-        tab.go_to_time(time);
-        Ok(())
+        Ok(Request::GoToTime(time))
     })
 }
 
-pub(in crate::tui) fn query_name() -> Overlay {
-    ask("Save the query as", "", |app, name, _| {
-        if app.attempt(app.settings.store.save_query(name, Some(&app.query.to_string()))).is_some() {
-            app.tell(format!("saved as {name:?}"));
-        }
-        Ok(())
+pub(in crate::tui) fn pattern(pane: PaneId) -> Box<dyn Overlay> {
+    ask("Group by the first (capture) of the regular expression", "", move |_, text, _| {
+        // The last line of the library's message is the reason.
+        let reason = |error: regex::Error| error.to_string().lines().last().unwrap_or_default().to_owned();
+        Ok(Request::ChoosePattern(pane, text.parse().map_err(reason)?))
     })
 }
 
-pub(in crate::tui) fn report_path(origin: &Origin) -> Overlay {
-    let title = origin.title();
+pub(in crate::tui) fn query_name() -> Box<dyn Overlay> {
+    ask("Save the query as", "", |_, name, _| Ok(Request::SaveQueryAs(name.to_owned())))
+}
+
+pub(in crate::tui) fn report_path(title: &str) -> Box<dyn Overlay> {
     let stem = title.split(['.', ' ']).find(|part| !part.is_empty()).unwrap_or("trace");
-    ask("Write the report to", &format!("{stem}.launch.txt"), |app, text, is_repeated| {
+    ask("Write the report to", &format!("{stem}.launch.txt"), |_, text, is_repeated| {
         let path = expand_home(text);
         if path.exists() && !is_repeated {
             return Err(format!("{text} exists; Enter again replaces it"));
         }
-        app.write_report(path);
-        Ok(())
+        Ok(Request::WriteReport(path))
     })
 }
 
-impl Prompt {
-    pub(super) fn input(mut self, app: &mut App, event: &Event) -> Option<Self> {
-        let text = self.editor.text().trim().to_owned();
-        match key_of(event).map(|key| key.code) {
-            Some(KeyCode::Esc) => return None,
-            Some(KeyCode::Enter) if text.is_empty() => return None,
-            Some(KeyCode::Enter) => {
-                let objection = (self.answer)(app, &text, self.refused.as_ref() == Some(&text)).err()?;
-                (app.notice, self.refused) = (Some((Tone::Warning, objection)), Some(text));
-            }
-            _ => self.editor.input(event),
-        }
-        Some(self)
+impl Overlay for Prompt {
+    fn update(&mut self, _: &Context<'_>) {}
+
+    fn has_text_input(&self) -> bool {
+        true
     }
 
-    pub(super) fn render(&self, canvas: &mut Canvas<'_>, footer: Rect) {
+    fn input(&mut self, event: &Event, cx: &Context<'_>) -> Reply {
+        let text = self.editor.text().trim().to_owned();
+        match key_of(event).map(|key| key.code) {
+            Some(KeyCode::Esc) => Reply::Close,
+            Some(KeyCode::Enter) if text.is_empty() => Reply::Close,
+            Some(KeyCode::Enter) => match (self.answer)(cx, &text, self.refused.as_ref() == Some(&text)) {
+                Ok(request) => Reply::CloseAnd(request),
+                Err(reason) => {
+                    self.refused = Some(text);
+                    Reply::StayAnd(Request::Warn(reason))
+                }
+            },
+            _ => {
+                self.editor.input(event);
+                Reply::Stay
+            }
+        }
+    }
+
+    fn render(&self, _: &Context<'_>, canvas: &mut Canvas<'_>, footer: Rect) {
         let rest = canvas.text(footer, &format!(" {}: ", self.question), canvas.theme.accent());
         self.editor.render(canvas, rest, None);
     }

@@ -10,16 +10,13 @@ use ratatui::style::Style;
 use ratatui::widgets::{Clear, Widget};
 
 use super::editor::Editor;
-use super::filter_editor::Hole;
-use super::key_of;
+use super::filter_editor::ConditionSlot;
+use super::{Context, Reply, Request, key_of};
 use crate::query::{self, Completion, Completions, Query, QueryError};
 use crate::support::text::{self, printable};
 use crate::support::units;
-use crate::tui::app::App;
 use crate::tui::canvas::{Canvas, cells, split_rows, wrap};
-use crate::tui::jobs::{Derived, Jobs, Task};
-use crate::tui::layout::Bands;
-use crate::tui::tab::Tab;
+use crate::tui::jobs::{AsyncValue, Task};
 
 /// The completions that repeated Tabs go through.
 struct Cycle {
@@ -31,7 +28,7 @@ struct Cycle {
 pub(in crate::tui) struct QueryBar {
     editor: Editor,
     /// Set if the text is one condition of the filter editor.
-    hole: Option<Hole>,
+    slot: Option<ConditionSlot>,
     /// The whole query, with as much of the text as can be understood.
     draft: Query,
     /// The text in which the draft's conditions have their places, where that is known.
@@ -40,9 +37,9 @@ pub(in crate::tui) struct QueryBar {
     /// Oldest first, and last what was being typed.
     history: Vec<String>,
     recalled: usize,
-    completions: Derived<(String, usize), Completions>,
+    completions: AsyncValue<(String, usize), Completions>,
     cycle: Option<Cycle>,
-    is_waiting: bool,
+    is_loading: bool,
 }
 
 /// What comes before the condition that is being typed, so that the panes keep still meanwhile.
@@ -55,25 +52,26 @@ fn finished_part(text: &str) -> Query {
 }
 
 impl QueryBar {
-    pub(in crate::tui) fn for_query(app: &mut App) -> Self {
-        Self::new(&app.query.to_string(), None, app)
-    }
-
-    pub(super) fn new(text: &str, hole: Option<Hole>, app: &mut App) -> Self {
-        let mut history = app.attempt(app.settings.store.history()).unwrap_or_default();
+    /// `query` is the current one, which is the first draft.
+    pub(in crate::tui) fn new(
+        text: &str,
+        slot: Option<ConditionSlot>,
+        query: Query,
+        mut history: Vec<String>,
+    ) -> Self {
         history.retain(|earlier| earlier != text);
         history.push(text.to_owned());
         Self {
             editor: Editor::new(text),
-            hole,
-            draft: app.query.clone(),
+            slot,
+            draft: query,
             drafted_from: None,
             error: None,
             recalled: history.len() - 1,
             history,
-            completions: Derived::default(),
+            completions: AsyncValue::default(),
             cycle: None,
-            is_waiting: false,
+            is_loading: false,
         }
     }
 
@@ -81,30 +79,39 @@ impl QueryBar {
         &self.draft
     }
 
-    pub(super) fn is_waiting(&self) -> bool {
-        self.is_waiting
+    pub(in crate::tui) fn is_loading(&self) -> bool {
+        self.is_loading
     }
 
-    pub(super) fn settle(&mut self, tab: Option<&Tab>, jobs: &Jobs) {
-        let Some(tab) = tab else { return };
-        self.completions.want((self.editor.text().to_owned(), self.editor.caret()), jobs, |(text, caret)| {
-            let (trace, launches, process) = (Arc::clone(&tab.trace), Arc::clone(&tab.launches), tab.process);
-            let (text, caret) = (text.clone(), *caret);
-            move |_: &Task<_>| Ok(query::complete(&text, caret, &trace, &launches.for_queries(&[process])))
-        });
-        self.is_waiting = self.completions.is_running();
+    pub(in crate::tui) fn update(&mut self, cx: &Context<'_>) {
+        let Some(tab) = cx.state() else { return };
+        self.completions.request(
+            (self.editor.text().to_owned(), self.editor.caret()),
+            cx.jobs,
+            |(text, caret)| {
+                let (trace, launches, process) =
+                    (Arc::clone(&tab.trace), Arc::clone(&tab.launches), tab.process);
+                let (text, caret) = (text.clone(), *caret);
+                move |_: &Task<_>| {
+                    Ok(query::complete(&text, caret, &trace, &launches.for_queries(&[process])))
+                }
+            },
+        );
+        self.is_loading = self.completions.is_running();
     }
 
-    pub(super) fn input(mut self, app: &mut App, event: &Event) -> Option<Self> {
+    pub(in crate::tui) fn input(&mut self, event: &Event) -> Reply {
         let cycle = self.cycle.take();
         match key_of(event).map(|key| key.code) {
-            Some(KeyCode::Esc) => return None,
+            Some(KeyCode::Esc) => return Reply::Close,
             Some(KeyCode::Enter) if self.error.is_none() => {
-                match (self.hole, Query::parse(self.editor.text())) {
-                    (Some(hole), Ok(condition)) => hole.commit(condition, app),
-                    _ => app.apply(self.draft),
-                }
-                return None;
+                return Reply::CloseAnd(match (&self.slot, Query::parse(self.editor.text())) {
+                    (Some(slot), Ok(condition)) => Request::SetGroups(slot.filled(condition)),
+                    _ => Request::ApplyQuery {
+                        query: self.draft.clone(),
+                        typed: self.editor.text().to_owned(),
+                    },
+                });
             }
             Some(KeyCode::Tab) => self.complete(cycle, true),
             Some(KeyCode::BackTab) => self.complete(cycle, false),
@@ -115,15 +122,15 @@ impl QueryBar {
         let parsed = Query::parse(self.editor.text());
         self.error = parsed.as_ref().err().cloned();
         let query = parsed.unwrap_or_else(|_| finished_part(self.editor.text()));
-        let draft = match &self.hole {
-            Some(hole) => hole.filled(query).to_query(),
+        let draft = match &self.slot {
+            Some(slot) => slot.filled(query).to_query(),
             None => query,
         };
         if draft != self.draft {
             (self.draft, self.drafted_from) =
-                (draft, self.hole.is_none().then(|| self.editor.text().to_owned()));
+                (draft, self.slot.is_none().then(|| self.editor.text().to_owned()));
         }
-        Some(self)
+        Reply::Stay
     }
 
     fn recall(&mut self, at: usize) {
@@ -131,10 +138,10 @@ impl QueryBar {
         (self.recalled, self.editor) = (at, Editor::new(&self.history[at]));
     }
 
-    fn complete(&mut self, cycle: Option<Cycle>, onward: bool) {
+    fn complete(&mut self, cycle: Option<Cycle>, forward: bool) {
         let mut cycle = match (cycle, self.completions.get()) {
             (Some(cycle), _) => Cycle {
-                at: (cycle.at + if onward { 1 } else { cycle.items.len() - 1 }) % cycle.items.len(),
+                at: (cycle.at + if forward { 1 } else { cycle.items.len() - 1 }) % cycle.items.len(),
                 ..cycle
             },
             (None, Some(found)) if !found.items.is_empty() => {
@@ -149,17 +156,18 @@ impl QueryBar {
         self.cycle = Some(cycle);
     }
 
-    pub(super) fn render(&self, tab: Option<&Tab>, canvas: &mut Canvas<'_>, bands: Bands) {
+    pub(in crate::tui) fn render(&self, cx: &Context<'_>, canvas: &mut Canvas<'_>) {
+        let (tab, areas) = (cx.state(), cx.areas);
         let found = tab.and_then(|tab| tab.matches.so_far());
-        let area = canvas.text(bands.query, " / ", canvas.theme.accent().patch(canvas.theme.strong()));
+        let area = canvas.text(areas.query, " / ", canvas.theme.accent().patch(canvas.theme.strong()));
         let error = self.error.as_ref().or_else(|| found?.error.as_ref());
         let is_about_this_text =
             self.error.is_some() || self.drafted_from.as_deref() == Some(self.editor.text());
         let place = error.filter(|_| is_about_this_text).map(|error| &error.at);
         self.editor.render(canvas, area, place);
         if let Some(error) = error {
-            let needed = wrap(&printable(&error.message), usize::from(bands.body.width) - 1).len().min(2);
-            let area = split_rows(bands.body, bands.body.height.saturating_sub(cells(needed))).1;
+            let needed = wrap(&printable(&error.message), usize::from(areas.body.width) - 1).len().min(2);
+            let area = split_rows(areas.body, areas.body.height.saturating_sub(cells(needed))).1;
             Clear.render(area, canvas.cells);
             canvas.paragraph(area, &error.message, canvas.theme.error());
         }
@@ -170,7 +178,7 @@ impl QueryBar {
                 format!("{}+ matches", units::count(so_far.map_or(0, |it| it.events.len() as u64)))
             }
         };
-        let rest = canvas.text_right(bands.footer, &format!(" {count} "), canvas.theme.strong());
+        let rest = canvas.text_right(areas.footer, &format!(" {count} "), canvas.theme.strong());
         self.render_completions(canvas, rest);
     }
 

@@ -8,14 +8,11 @@ use std::sync::Arc;
 use ratatui::layout::Rect;
 
 use super::actions::Action;
-use super::app::App;
 use super::canvas::{cells, inside, split_rows};
 use super::cursor::Cursor;
-use super::jobs::{Derived, Jobs, Same, Task};
-use super::layout::View;
-use super::panes::summary::Then;
+use super::jobs::{AsyncValue, ByAddress, Jobs, Task};
 use super::slot::{Content, Slot};
-use super::tab::Tab;
+use super::state::TabState;
 use super::viewport::Viewport;
 use crate::analysis::compare::{self, Cause, Change, Run};
 use crate::analysis::gantt::Gantt;
@@ -33,14 +30,14 @@ struct Subject {
     process: ProcessId,
 }
 
-type SubjectKey = Option<(Same<Launches>, ProcessId)>;
+type SubjectKey = Option<(ByAddress<Launches>, ProcessId)>;
 
 fn key_of(slot: &Slot) -> SubjectKey {
-    slot.tab().map(|tab| (Same::of(&tab.launches), tab.process))
+    slot.state().map(|tab| (ByAddress::of(&tab.launches), tab.process))
 }
 
 impl Subject {
-    fn of(tab: &Tab) -> Self {
+    fn of(tab: &TabState) -> Self {
         Self { trace: Arc::clone(&tab.trace), launches: Arc::clone(&tab.launches), process: tab.process }
     }
 }
@@ -53,13 +50,33 @@ enum Focus {
     Causes,
 }
 
+/// What the app is to do after an action.
+pub(super) enum Reply {
+    Done,
+    /// The action is the app's.
+    Unhandled,
+    /// The action means nothing here.
+    NeedsOneTrace,
+    Close,
+    /// The action belongs to one trace's own views.
+    CloseAndAct,
+    SetCurrent(usize),
+    Copy(String),
+    /// Go to this region of the current trace, and to the slices of this name in it.
+    OpenCause {
+        region: String,
+        slices: Option<String>,
+    },
+}
+
+/// At first, the first trace is the base.
 #[derive(Default)]
 pub(super) struct SideBySide {
     base: usize,
     focus: Focus,
     /// A Gantt for each slot, empty until its trace is there.
-    lanes: Derived<Vec<SubjectKey>, Vec<Gantt>>,
-    changes: Derived<(SubjectKey, SubjectKey), Vec<Change>>,
+    lanes: AsyncValue<Vec<SubjectKey>, Vec<Gantt>>,
+    changes: AsyncValue<(SubjectKey, SubjectKey), Vec<Change>>,
     is_loading: bool,
     /// Counts from the start of each launch.
     viewport: Viewport,
@@ -70,20 +87,11 @@ pub(super) struct SideBySide {
 }
 
 impl SideBySide {
-    /// The first trace is the base, and the current one, or else the second, is compared with it.
-    pub(super) fn new(app: &mut App) -> Self {
-        match app.slots.len() {
-            0 | 1 => app.act(Action::Open),
-            _ => app.current = app.current.max(1),
-        }
-        Self::default()
-    }
-
     pub(super) fn base(&self) -> usize {
         self.base
     }
 
-    pub(super) fn is_waiting(&self) -> bool {
+    pub(super) fn is_loading(&self) -> bool {
         self.is_loading || self.lanes.is_running() || self.changes.is_running()
     }
 
@@ -115,9 +123,9 @@ impl SideBySide {
         })
     }
 
-    pub(super) fn settle(&mut self, slots: &[Slot], current: usize, body: Rect, jobs: &Jobs) {
-        let has_lanes = self.lanes.want(slots.iter().map(key_of).collect(), jobs, |_| {
-            let subjects: Vec<_> = slots.iter().map(|slot| slot.tab().map(Subject::of)).collect();
+    pub(super) fn update(&mut self, slots: &[Slot], current: usize, body: Rect, jobs: &Jobs) {
+        let has_lanes = self.lanes.request(slots.iter().map(key_of).collect(), jobs, |_| {
+            let subjects: Vec<_> = slots.iter().map(|slot| slot.state().map(Subject::of)).collect();
             let gantt = |it: Subject| Gantt::of_regions_or_slices(&it.trace, &it.launches, it.process);
             move |_: &Task<_>| {
                 Ok(subjects.into_iter().map(|subject| subject.map(gantt).unwrap_or_default()).collect())
@@ -131,9 +139,9 @@ impl SideBySide {
         let pair = [self.base, current].map(|at| slots.get(at));
         self.is_loading = pair.iter().flatten().any(|slot| matches!(slot.content, Content::Loading(_)));
         let [base, candidate] = pair.map(|slot| slot.and_then(key_of));
-        let has_changes = self.changes.want((base, candidate), jobs, |_| {
+        let has_changes = self.changes.request((base, candidate), jobs, |_| {
             let subjects =
-                pair.map(|slot| slot.and_then(Slot::tab).filter(|_| current != self.base).map(Subject::of));
+                pair.map(|slot| slot.and_then(Slot::state).filter(|_| current != self.base).map(Subject::of));
             move |task: &Task<_>| {
                 let [Some(base), Some(candidate)] = subjects else { return Ok(Vec::new()) };
                 let measure = |it: Subject| Run::measure(&it.trace, &it.launches, it.process, &task.progress);
@@ -155,81 +163,58 @@ impl SideBySide {
         let [traces, changes, causes] =
             self.areas.map(|area| usize::from(inside(area).height).saturating_sub(1));
         self.trace_cursor.row = current;
-        self.trace_cursor.settle(slots.len(), traces);
-        self.change_cursor.settle(self.all_changes().len(), changes);
-        self.cause_cursor.settle(self.causes().count(), causes);
+        self.trace_cursor.update(slots.len(), traces);
+        self.change_cursor.update(self.all_changes().len(), changes);
+        self.cause_cursor.update(self.causes().count(), causes);
     }
-}
 
-/// Returns whether the action is dealt with. One that belongs to a single trace closes this view.
-pub(super) fn act(app: &mut App, action: Action) -> bool {
-    use Action::*;
-    let Some(view) = &mut app.side_by_side else { return false };
-    match (action, view.focus) {
-        (Back, Focus::Causes) => view.focus = Focus::Changes,
-        (Back | SideBySide, _) | (Drill, Focus::Traces) => app.side_by_side = None,
-        (Drill, Focus::Changes) if view.causes().next().is_some() => view.focus = Focus::Causes,
-        (Drill, _) => open_cause(app),
-        (NextPane, Focus::Traces) | (PreviousPane, Focus::Causes) => view.focus = Focus::Changes,
-        (NextPane, Focus::Changes) | (PreviousPane, Focus::Traces) => view.focus = Focus::Causes,
-        (NextPane | PreviousPane, _) => view.focus = Focus::Traces,
-        (SetBase, _) if view.base != app.current => std::mem::swap(&mut view.base, &mut app.current),
-        (FitLaunch | FitSelection, _) => view.viewport.fit(view.viewport.bounds),
-        (Left, _) => return view.viewport.act(PanLeft, None),
-        (Right, _) => return view.viewport.act(PanRight, None),
-        (ZoomIn | ZoomOut | PanLeft | PanRight, _) => return view.viewport.act(action, None),
-        (Down | Up | First | Last | PageDown | PageUp, Focus::Causes) => {
-            return view.cause_cursor.act(action);
+    pub(super) fn act(&mut self, action: Action, current: usize) -> Reply {
+        use Action::*;
+        match (action, self.focus) {
+            (Back, Focus::Causes) => self.focus = Focus::Changes,
+            (Back | SideBySide, _) | (Drill, Focus::Traces) => return Reply::Close,
+            (Drill, Focus::Changes) if self.causes().next().is_some() => self.focus = Focus::Causes,
+            (Drill, _) => return self.open_cause(),
+            (NextPane, Focus::Traces) | (PreviousPane, Focus::Causes) => self.focus = Focus::Changes,
+            (NextPane, Focus::Changes) | (PreviousPane, Focus::Traces) => self.focus = Focus::Causes,
+            (NextPane | PreviousPane, _) => self.focus = Focus::Traces,
+            (SetBase, _) if self.base != current => {
+                return Reply::SetCurrent(std::mem::replace(&mut self.base, current));
+            }
+            (FitLaunch | FitSelection, _) => self.viewport.fit(self.viewport.bounds),
+            (Left, _) => return self.act(PanLeft, current),
+            (Right, _) => return self.act(PanRight, current),
+            (ZoomIn | ZoomOut | PanLeft | PanRight, _) => {
+                self.viewport.act(action, None);
+            }
+            (Down | Up | First | Last | PageDown | PageUp, Focus::Causes) => {
+                self.cause_cursor.act(action);
+            }
+            (Down | Up | First | Last | PageDown | PageUp, Focus::Changes) => {
+                self.cause_cursor.row = 0;
+                self.change_cursor.act(action);
+            }
+            (Down | Up | First | Last | PageDown | PageUp, Focus::Traces) => {
+                self.trace_cursor.act(action);
+                return Reply::SetCurrent(self.trace_cursor.row);
+            }
+            (Show(_) | EditQuery | EditFilter | GoToTime, _) => return Reply::CloseAndAct,
+            (Tab(_) | Open | Close | PickProcess | ReloadRegions | Explain | ShowInfo | CopyCommand, _)
+            | (Report | SwitchTheme | Palette | Help | Redraw | Suspend | Quit, _) => {
+                return Reply::Unhandled;
+            }
+            (Copy, _) => return self.text_to_copy().map_or(Reply::Done, Reply::Copy),
+            _ => return Reply::NeedsOneTrace,
         }
-        (Down | Up | First | Last | PageDown | PageUp, Focus::Changes) => {
-            view.cause_cursor.row = 0;
-            return view.change_cursor.act(action);
-        }
-        (Down | Up | First | Last | PageDown | PageUp, Focus::Traces) => {
-            view.trace_cursor.act(action);
-            app.current = view.trace_cursor.row;
-        }
-        (
-            ShowLaunch | ShowAllLaunches | ShowTimeline | ShowSummary | EditQuery | EditFilter | GoToTime,
-            _,
-        ) => {
-            app.side_by_side = None;
-            return false;
-        }
-        (
-            Tab(_) | Open | Close | PickProcess | ReloadRegions | Explain | ShowInfo | CopyCommand | Report,
-            _,
-        ) => return false,
-        (SwitchTheme | Palette | Help | Redraw | Suspend | Quit, _) => return false,
-        (Copy, _) => view.text_to_copy().into_iter().for_each(|text| app.copy(&text)),
-        _ => app.tell(format!(
-            "that is for one trace at a time; {} leaves this view",
-            app.settings.keys.name(Back)
-        )),
+        Reply::Done
     }
-    true
-}
 
-/// Goes to the current trace's instances of the slice under the cursor, in the region that changed.
-fn open_cause(app: &mut App) {
-    let Some(view) = app.side_by_side.take() else { return };
-    let (Some(change), Some(tab)) = (view.change(), app.tab_mut()) else { return };
-    let cause = view.causes().nth(view.cause_cursor.row).filter(|_| view.focus == Focus::Causes);
-    let slice = cause.filter(|&(_, is_provider)| !is_provider).map(|(cause, _)| cause.name.clone());
-    let is_region = tab
-        .launches
-        .of(tab.process)
-        .iter()
-        .any(|region| tab.launches.set[region.definition].name == change.name);
-    tab.undo_from(|_| true);
-    tab.summary.group_by = None;
-    tab.summary.wanted =
-        slice.or_else(|| (!is_region).then(|| change.name.clone())).map(|name| (name, Then::Drill));
-    let then = if tab.summary.wanted.is_some() { View::Summary } else { View::Launch };
-    if is_region {
-        tab.gantt.drill_into(change.name.clone(), then)
-    } else {
-        tab.show(then)
+    fn open_cause(&self) -> Reply {
+        let Some(change) = self.change() else { return Reply::Close };
+        let slices = match self.causes().nth(self.cause_cursor.row) {
+            Some((cause, false)) if self.focus == Focus::Causes => Some(cause.name.clone()),
+            _ => None,
+        };
+        Reply::OpenCause { region: change.name.clone(), slices }
     }
-    app.left_comparison = Some((app.current, view));
 }

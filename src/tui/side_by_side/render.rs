@@ -58,16 +58,16 @@ impl SideBySide {
         for (n, at) in self.trace_cursor.visible().enumerate() {
             let (label, bar, figures) = columns.cut(line(area, n + 1));
             let label = canvas.row(label, at == self.trace_cursor.row, is_focused);
-            let rest = canvas.text(label, &format!("{} {} ", at + 1, slots[at].origin.title()), Style::new());
+            let rest = canvas.text(label, &format!("{} {} ", at + 1, slots[at].input.title()), Style::new());
             let gantt = self.lanes.get().and_then(|lanes| lanes.get(at));
             match (&slots[at].content, gantt.and_then(|gantt| Some((gantt, gantt.span()?)))) {
                 (Content::Ready(tab), Some((gantt, launch))) => {
-                    let has_warnings = !tab.trace.diagnostics().warnings().is_empty();
+                    let has_warnings = !tab.state.trace.diagnostics().warnings().is_empty();
                     let rest =
                         canvas.text(rest, if has_warnings { "! " } else { "" }, canvas.theme.warning());
-                    canvas.text(rest, &tab.trace[tab.process].label(), Style::new());
+                    canvas.text(rest, &tab.state.trace[tab.state.process].label(), Style::new());
                     canvas.launch_lane(bar, scale, &gantt.rows, -launch.start);
-                    canvas.figures(figures, launch.duration(), None);
+                    canvas.figures(figures, launch.duration(), false, None);
                     canvas.text_right(
                         figures,
                         if at == self.base { "base " } else { "" },
@@ -91,7 +91,7 @@ impl SideBySide {
 
     fn render_changes(&self, slots: &[Slot], current: usize, canvas: &mut Canvas<'_>) {
         let (changes, is_focused) = (self.all_changes(), self.focus == Focus::Changes);
-        let title = |at: usize| slots.get(at).map(|slot| slot.origin.title()).unwrap_or_default();
+        let title = |at: usize| slots.get(at).map(|slot| slot.input.title()).unwrap_or_default();
         let heading = if current == self.base {
             "Changes".to_owned()
         } else {
@@ -99,7 +99,7 @@ impl SideBySide {
         };
         let caveat = match self.change() {
             Some(change) if change.has_gap => "! overlaps lost events",
-            Some(_) => "one run a side: a small change may be noise",
+            Some(_) => "one run per side: a small change may be noise",
             None => "",
         };
         let area = canvas.frame(
@@ -110,7 +110,7 @@ impl SideBySide {
         );
         if changes.is_empty() {
             let reason = match slots.len() {
-                _ if self.is_waiting() => working(self.changes.progress()),
+                _ if self.is_loading() => working(self.changes.progress()),
                 0 | 1 => format!(
                     "There is nothing to compare with. {} opens another trace.",
                     canvas.key(Action::Open)
@@ -143,7 +143,7 @@ impl SideBySide {
             );
             return;
         }
-        // On a short terminal it is a preview until it has the keys, so that a move redraws little.
+        // On a short terminal it is a preview until it has the focus, so that a move redraws little.
         let most = if is_focused || area.height > 12 { usize::MAX } else { PREVIEW_ROWS };
         let visible =
             self.causes().enumerate().filter(|(at, _)| self.cause_cursor.visible().contains(at)).take(most);

@@ -1,264 +1,236 @@
-//! Gives an action or a click to the pane that it is for.
+//! Gives an action or a click to the pane that it is for, and handles those that no pane takes.
 
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Position;
 
-use super::{Mark, Selection, Tab};
-use crate::support::text::printable;
-use crate::support::units;
+use super::{Outcome, PaneId, Tab};
 use crate::trace::Span;
-use crate::tui::actions::Action;
+use crate::tui::actions::{Action, View};
 use crate::tui::canvas::inside;
-use crate::tui::layout::{self, Pane, View};
-use crate::tui::panes::{Outcome, all_launches, detail, events, gantt, processes, shares, summary, timeline};
-
-/// A value on screen, with the name that the query language has for its field.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(in crate::tui) struct Term {
-    pub(in crate::tui) field: String,
-    pub(in crate::tui) value: String,
-}
-
-impl Term {
-    pub(in crate::tui) fn new(field: &str, value: impl ToString) -> Self {
-        Self { field: field.to_owned(), value: value.to_string() }
-    }
-}
+use crate::tui::layout::{self, Place, Shape};
+use crate::tui::pane::Target;
+use crate::tui::state::{Filter, Mark, Selection};
 
 impl Tab {
+    /// The focused pane is asked first, then those that take the action from anywhere.
     pub(in crate::tui) fn act(&mut self, action: Action) -> Outcome {
-        let pane = match (self.focus, self.view) {
-            (Pane::Processes, _) => processes::act,
-            (Pane::Main, View::Launch) => gantt::act,
-            (Pane::Main, View::AllLaunches) => all_launches::act,
-            (Pane::Main, View::Timeline) => timeline::act,
-            (Pane::Main, View::Summary) => summary::act,
-            (Pane::Shares, _) => shares::act,
-            (Pane::Events, _) => events::act,
-            (Pane::Detail, _) => detail::act,
-        };
-        match pane(self, action) {
-            Outcome::Ignored => self.act_anywhere(action),
-            outcome => outcome,
+        use Action::*;
+        if !matches!(action, Mark | MarkStart | MarkEnd | ZoomIn | ZoomOut | PanLeft | PanRight) {
+            self.state.typed_time = None;
         }
+        let owners =
+            (0..self.panes.len()).filter(|&at| self.panes[at].pane.global_actions().contains(&action));
+        for id in [self.focused()].into_iter().chain(owners.map(PaneId)).collect::<Vec<_>>() {
+            let outcome = self.send(id, |pane, cx| pane.act(action, cx));
+            if !matches!(outcome, Outcome::Unhandled) {
+                return outcome;
+            }
+        }
+        self.act_anywhere(action)
     }
 
     fn act_anywhere(&mut self, action: Action) -> Outcome {
         match action {
             Action::Back => return self.back(),
             Action::NextPane | Action::PreviousPane => {
-                let panes = layout::panes(self.view, self.body);
-                let at = panes.iter().position(|&pane| pane == self.focus).unwrap_or(0);
-                self.give_keys_to(
+                let mut panes = layout::places(self.shape(), self.body).to_vec();
+                // Opening the providers of the row under the cursor would look like drilling into it.
+                let is_preview = self.state.path.is_empty() && self.state.range().is_none();
+                panes.retain(|&place| {
+                    place != Place::Providers || !is_preview || !self.state.layout.providers.is_empty()
+                });
+                let at = panes.iter().position(|&pane| pane == self.state.focus).unwrap_or(0);
+                self.set_focus(
                     panes[(at + if action == Action::NextPane { 1 } else { panes.len() - 1 }) % panes.len()],
                 );
             }
+            Action::OnlyThread => return self.switch_only_thread(),
             Action::Maximize => self.is_maximized = !self.is_maximized,
-            Action::OnlyProcess => self.switch_only_process(),
-            Action::ShowLaunch => self.show(View::Launch),
-            Action::ShowAllLaunches => self.show_or_leave(View::AllLaunches),
-            Action::ShowSummary => self.show_or_leave(View::Summary),
-            Action::ShowTimeline => self.switch_timeline(),
-            Action::AllProviders => return shares::act(self, action),
-            Action::TimeMode | Action::Widen | Action::Narrow => return events::act(self, action),
+            Action::OnlyProcess => self.state.switch_only_process(),
+            Action::Show(View::TIMELINE) => self.switch_timeline(),
+            Action::Show(view) if self.state.view == view && view != View::LAUNCH => {
+                self.show(self.state.view_behind())
+            }
+            Action::Show(view) => self.show(view),
             Action::Left => return self.act_anywhere(Action::PanLeft),
             Action::Right => return self.act_anywhere(Action::PanRight),
             Action::FitSelection => {
-                let range =
-                    if let Mark::Range(range) = self.mark { Some(range) } else { self.selected_span() };
-                range.into_iter().for_each(|span| self.viewport.fit(span));
-            }
-            Action::FitLaunch => {
-                let before = self.viewport.window();
-                self.fit_launch();
-                if self.viewport.window() == before && self.view == View::Timeline {
-                    self.viewport.fit(self.viewport.bounds);
+                let range = if let Mark::Range(range) = self.state.mark {
+                    Some(range)
+                } else {
+                    self.state.cursor_span
+                };
+                if let Some(span) = range {
+                    self.state.viewport.fit(span);
                 }
             }
-            Action::Mark => return self.mark(),
+            Action::FitLaunch => {
+                let before = self.state.viewport.window();
+                self.fit_extent();
+                if self.state.viewport.window() == before && self.state.view == View::TIMELINE {
+                    self.state.viewport.fit(self.state.viewport.bounds);
+                }
+            }
+            Action::Mark => return self.mark(self.state.span_to_mark()),
+            Action::MarkStart | Action::MarkEnd => {
+                let edge = |span: Span| if action == Action::MarkStart { span.start } else { span.end };
+                let time = self.state.typed_time.or(self.state.cursor_span.map(edge));
+                // Unlike `m`, these start a new range where there is one.
+                if self.state.range().is_some() {
+                    self.state.mark = Mark::None;
+                }
+                return self.mark(time.map(Span::at));
+            }
             Action::NextMatch | Action::PreviousMatch => {
                 return self.go_to_match(action == Action::NextMatch);
             }
             Action::NextSlice | Action::PreviousSlice => {
                 return self.go_to_slice(action == Action::NextSlice);
             }
-            Action::FlowOnward | Action::FlowBack => return self.follow_flow(action == Action::FlowOnward),
-            _ => return self.viewport.act(action, self.selected_span()).into(),
+            Action::FlowForward | Action::FlowBack => return self.follow_flow(action == Action::FlowForward),
+            _ if self.state.viewport.act(action, self.state.cursor_span) => {}
+            _ => return Outcome::Unhandled,
         }
         Outcome::Done
     }
 
-    fn give_keys_to(&mut self, pane: Pane) {
-        self.focus = pane;
-        if let (Pane::Events, Selection::Exact(event, _)) = (pane, self.selection) {
-            self.selection = Selection::Listed(event);
+    fn set_focus(&mut self, pane: Place) {
+        self.state.focus = pane;
+        if pane == Place::Events {
+            self.state.selection = Selection::Listed(self.state.selection.event());
         }
     }
 
     fn back(&mut self) -> Outcome {
-        if matches!(self.mark, Mark::Started(_)) {
-            self.mark = Mark::None;
-        } else if self.focus == Pane::Detail {
-            self.give_keys_to(Pane::Events);
-        } else if self.is_past_the_last_step() {
-            self.focus =
-                if self.view == View::Launch && !self.path.is_empty() { Pane::Shares } else { Pane::Main };
-        } else if self.step_out() {
-        } else if self.focus != Pane::Main {
-            self.focus = Pane::Main;
+        if matches!(self.state.mark, Mark::Started(_)) {
+            self.state.mark = Mark::None;
+        } else if self.state.focus == Place::Detail {
+            self.set_focus(Place::Events);
+        } else if self.state.is_past_the_last_step() {
+            self.state.focus = if self.state.view == View::LAUNCH && !self.state.path.is_empty() {
+                Place::Providers
+            } else {
+                Place::Main
+            };
+        } else if self.state.step_out() {
+        } else if self.state.focus != Place::Main {
+            self.state.focus = Place::Main;
         } else if self.is_maximized {
             self.is_maximized = false;
-        } else if self.view == View::Timeline {
+        } else if self.state.view == View::TIMELINE {
             self.switch_timeline();
-        } else if self.view != View::Launch {
-            self.show(View::Launch);
-        } else if self.mark != Mark::None {
-            self.mark = Mark::None;
+        } else if let Some(view) = self.explained_view.take_if(|_| self.state.view.is_explaining()) {
+            self.show(view);
+            self.came_from = (self.state.starting_point, Place::Main);
+        } else if !self.state.view.is_starting_point() || !self.state.path.is_empty() {
+            self.show(self.state.view_behind());
+        } else if self.state.mark != Mark::None {
+            self.state.mark = Mark::None;
+        } else if self.state.thread.is_some() {
+            self.state.set_thread(None);
+        } else if self.state.view == View::OVERVIEW && self.state.is_process_chosen {
+            self.state.is_process_chosen = false;
+        } else if self.state.view != self.state.first_view {
+            self.show(self.state.first_view);
         } else {
-            return Outcome::Ignored;
+            return Outcome::Unhandled;
         }
         Outcome::Done
     }
 
-    pub(in crate::tui) fn show(&mut self, view: View) {
-        let was = std::mem::replace(&mut self.view, view);
-        self.undo_steps_outside_the_launch();
-        self.focus = if view == View::Launch && !self.path.is_empty() { Pane::Shares } else { Pane::Main };
-        if (was == View::AllLaunches) != (view == View::AllLaunches) {
-            self.fit_launch();
-        }
-    }
-
-    fn show_or_leave(&mut self, view: View) {
-        self.show(if self.view == view { View::Launch } else { view });
-    }
-
     /// Goes to the selection's place in the timeline, or from there back to its event.
     fn switch_timeline(&mut self) {
-        if self.view == View::Timeline {
-            self.undo_from(|narrow| matches!(narrow, super::Narrow::Slice(_)));
+        if self.state.view == View::TIMELINE {
+            self.state.undo_from(|filter| matches!(filter, Filter::Slice(_)));
             let (view, pane) = self.came_from;
-            self.view = view;
-            self.give_keys_to(pane);
+            self.state.view = view;
+            self.set_focus(pane);
             return;
         }
-        let is_on_an_event = matches!(self.focus, Pane::Events | Pane::Detail)
-            || matches!(self.selection, Selection::Exact(..));
-        self.came_from = (self.view, self.focus);
-        (self.view, self.focus) = (View::Timeline, Pane::Main);
-        match self.selected().filter(|_| is_on_an_event) {
+        let is_on_an_event =
+            self.state.focus.is_on_events() || matches!(self.state.selection, Selection::Exact(..));
+        self.came_from = (self.state.view, self.state.focus);
+        (self.state.view, self.state.focus) = (View::TIMELINE, Place::Main);
+        match self.state.selected().filter(|_| is_on_an_event) {
+            _ if self.state.spot().is_some() => self.reveal(View::TIMELINE, Target::Selection),
             Some((event, slice)) => self.select(event, slice),
-            None => self.timeline.show_process(),
+            None => self.reveal(View::TIMELINE, Target::PickedProcess),
         }
     }
 
-    pub(in crate::tui) fn fit_launch(&mut self) {
-        let launch =
-            if self.view == View::AllLaunches { self.all_launches.span() } else { self.gantt.span() };
-        self.viewport.fit(launch.filter(|span| span.duration() > 0).unwrap_or(self.viewport.bounds));
+    fn switch_only_thread(&mut self) -> Outcome {
+        let thread = match (self.state.thread, self.state.selected_thread()) {
+            (Some(_), _) => None,
+            (None, Some(thread)) => Some(thread),
+            (None, None) => return Outcome::notice("select an event first"),
+        };
+        self.state.set_thread(thread);
+        Outcome::Done
     }
 
-    fn mark(&mut self) -> Outcome {
-        self.mark = match (self.mark, self.span_to_mark()) {
+    fn mark(&mut self, at: Option<Span>) -> Outcome {
+        self.state.mark = match (self.state.mark, at) {
             (Mark::Range(_), _) => Mark::None,
             (_, None) => return Outcome::notice("select something to mark first"),
             (Mark::None, Some(first)) => Mark::Started(first),
             (Mark::Started(first), Some(second)) => Mark::Range(first.hull(second)),
         };
-        if !matches!(self.mark, Mark::Started(_)) {
-            self.undo_steps_outside_the_launch();
+        if !matches!(self.state.mark, Mark::Started(_)) {
+            self.state.undo_side_steps();
         }
         Outcome::Done
-    }
-
-    /// The value under the cursor.
-    pub(in crate::tui) fn term(&self) -> Option<Term> {
-        match (self.focus, self.view) {
-            (Pane::Processes, _) => processes::term(self),
-            (Pane::Main, View::Launch) => self.gantt.term(),
-            (Pane::Main, View::AllLaunches) => None,
-            (Pane::Main, View::Summary) => self.summary.terms(&self.trace).pop(),
-            (Pane::Main, View::Timeline) => {
-                Some(Term::new("EventName", self.trace[self.trace.kind_of(self.selected()?.0)].base_name()))
-            }
-            (Pane::Shares, _) => shares::term(self),
-            (Pane::Events, _) => events::term(self),
-            (Pane::Detail, _) => self.detail.term(),
-        }
-    }
-
-    pub(in crate::tui) fn text_to_copy(&self) -> Option<String> {
-        match self.focus {
-            Pane::Events => events::row_text(self),
-            Pane::Detail => self.detail.text(),
-            _ => {
-                let name = printable(&self.term()?.value).into_owned();
-                let span = self
-                    .selected_span()
-                    .filter(|_| self.view != View::Summary && self.focus != Pane::Processes);
-                let times = span.map(|span| {
-                    format!("\t{}\t{}", units::offset(span.start), units::duration(span.duration()))
-                });
-                Some(name + &times.unwrap_or_default())
-            }
-        }
-    }
-
-    /// Whether the pane with the keys has yet to get its rows.
-    pub(in crate::tui) fn is_waiting(&self) -> bool {
-        self.gantt.is_waiting()
-            || match (self.focus, self.view) {
-                (Pane::Processes, _) => self.processes.is_waiting(),
-                (Pane::Main, View::Launch) => false,
-                (Pane::Main, View::AllLaunches) => self.all_launches.is_waiting(),
-                (Pane::Main, View::Timeline) => self.timeline.is_waiting(),
-                (Pane::Main, View::Summary) => self.summary.is_waiting(),
-                (Pane::Shares, _) => self.shares.is_waiting(),
-                (Pane::Events, _) => self.events.is_waiting(),
-                (Pane::Detail, _) => self.detail.is_waiting(),
-            }
     }
 
     /// `dragged_from` is where the pointer last was with a button down.
     pub(in crate::tui) fn mouse(&mut self, event: MouseEvent, dragged_from: Position) {
         let at = Position::new(event.column, event.row);
-        let Some(pane) = self.layout.pane_at(at) else { return };
-        let (bars, scale) = (self.layout.bars, self.viewport.scale(self.layout.bars.width));
-        let is_chart = pane == Pane::Shares || (pane == Pane::Main && self.view != View::Summary);
+        if matches!(event.kind, MouseEventKind::Down(_)) {
+            self.state.typed_time = None;
+        }
+        let Some(pane) = self.state.layout.place_at(at) else { return };
+        let (bars, scale) = (self.state.layout.bars, self.state.viewport.scale(self.state.layout.bars.width));
+        let is_chart = pane == Place::Providers || (pane == Place::Main && self.shape() != Shape::Table);
         let column_of = |x: u16| x.checked_sub(bars.x).filter(|&column| is_chart && column < bars.width);
         let time = column_of(at.x)
             .map(|column| scale.time_at(column.into()).midpoint(scale.time_at(usize::from(column) + 1)));
         match (event.kind, time) {
             (MouseEventKind::ScrollUp, Some(time)) => {
-                self.viewport.act(Action::ZoomIn, Some(Span::at(time)));
+                self.state.viewport.act(Action::ZoomIn, Some(Span::at(time)));
             }
             (MouseEventKind::ScrollDown, Some(time)) => {
-                self.viewport.act(Action::ZoomOut, Some(Span::at(time)));
+                self.state.viewport.act(Action::ZoomOut, Some(Span::at(time)));
             }
             (MouseEventKind::ScrollUp | MouseEventKind::ScrollDown, None) => {
-                self.give_keys_to(pane);
+                self.set_focus(pane);
                 self.act(if event.kind == MouseEventKind::ScrollUp { Action::Up } else { Action::Down });
             }
             (MouseEventKind::Drag(MouseButton::Left), Some(_)) => {
                 let by = scale.time_at(at.x.abs_diff(dragged_from.x).into()) - scale.window.start;
-                self.viewport.pan(if at.x > dragged_from.x { -by } else { by });
+                self.state.viewport.pan(if at.x > dragged_from.x { -by } else { by });
             }
             (MouseEventKind::Down(MouseButton::Left), _) => {
                 let line =
-                    at.y.checked_sub(inside(self.layout.area(pane)).y).map_or(usize::MAX / 2, usize::from);
-                self.give_keys_to(pane);
-                match (pane, self.view) {
-                    (Pane::Processes, _) => processes::click(self, line),
-                    (Pane::Main, View::Launch) => gantt::click(self, line),
-                    (Pane::Main, View::AllLaunches) => self.all_launches.click(line),
-                    (Pane::Main, View::Timeline) => timeline::click(self, line, time),
-                    (Pane::Main, View::Summary) => summary::click(self, line),
-                    (Pane::Shares, _) => shares::click(self, line),
-                    (Pane::Events, _) => events::click(self, line),
-                    (Pane::Detail, _) => self.detail.click(line),
-                }
+                    at.y.checked_sub(inside(self.state.layout.area(pane)).y)
+                        .map_or(usize::MAX / 2, usize::from);
+                self.set_focus(pane);
+                let column = at.x.saturating_sub(inside(self.state.layout.area(pane)).x);
+                self.send(self.focused(), |pane, cx| {
+                    pane.click_column(column.into());
+                    pane.click(line, time, cx)
+                });
             }
             _ => {}
         }
+    }
+
+    pub(super) fn extent(&self) -> Option<Span> {
+        [self.state.view, View::LAUNCH]
+            .into_iter()
+            .find_map(|view| self.read(self.find(Place::Main, view), |pane, _| pane.extent()))
+    }
+
+    pub(super) fn fit_extent(&mut self) {
+        let extent = self.extent().filter(|span| span.duration() > 0);
+        self.state.viewport.fit(extent.unwrap_or(self.state.viewport.bounds));
     }
 }

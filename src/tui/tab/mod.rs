@@ -1,214 +1,181 @@
-//! One open trace, and what the user is looking at in it.
+//! One open trace: its panes, the state that they share, and the commands that they return.
 
-mod drill;
+mod commands;
 mod input;
-mod matches;
 mod navigate;
 
 use std::sync::Arc;
 
 use ratatui::layout::Rect;
 
-pub(super) use self::drill::{Narrow, Step};
-pub(super) use self::input::Term;
-pub(super) use self::matches::Matches;
+pub(super) use self::commands::Outcome;
+use super::actions::View;
 use super::canvas::Canvas;
-use super::jobs::{Derived, Jobs, Task};
-use super::layout::{self, Layout, Pane, View, Wishes};
-use super::panes::{all_launches, detail, events, gantt, processes, shares, summary, timeline};
-use super::viewport::Viewport;
-use crate::analysis::launches::Launches;
+use super::jobs::{AsyncValue, Task};
+use super::layout::{self, Layout, Place, Shape};
+use super::pane::{Command, Context, Pane};
+use super::panes::{self, Entry};
+use super::state::{Selection, TabState};
 use crate::query::Query;
-use crate::trace::{EventId, Nanos, ProcessId, SliceId, Span, Trace};
+use crate::trace::{EventId, ProcessId, ProviderId, Span};
 
-/// The one selection that all panes share.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Selection {
-    /// The first listed event at or after this one.
-    Listed(EventId),
-    /// Chosen in a chart, so it may not be listed.
-    Exact(EventId, Option<SliceId>),
-}
+/// Panes that keep returning commands from `update` get this many rounds per frame.
+const MAX_UPDATE_ROUNDS: usize = 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Mark {
-    None,
-    /// One end is set, and the other follows the selection.
-    Started(Span),
-    Range(Span),
-}
+/// An index into a tab's panes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct PaneId(usize);
 
 pub(super) struct Tab {
-    pub(super) trace: Arc<Trace>,
-    pub(super) launches: Arc<Launches>,
-    pub(super) process: ProcessId,
-    pub(super) view: View,
-    pub(super) focus: Pane,
+    pub(super) state: TabState,
+    panes: Vec<Entry>,
     /// Where leaving the timeline goes back to.
-    came_from: (View, Pane),
+    came_from: (View, Place),
+    /// The view whose selection the critical path or the flame graph explains.
+    explained_view: Option<View>,
     is_maximized: bool,
-    pub(super) body: Rect,
-    pub(super) layout: Layout,
-    pub(super) viewport: Viewport,
-    pub(super) path: Vec<Step>,
-    /// Set by `o`, until the next step in or out.
-    only_process: Option<bool>,
-    pub(super) selection: Selection,
-    pub(super) mark: Mark,
-    /// Pairs the slices ahead of need, and gives the time that they all take.
-    pairing: Derived<(), Span>,
-    pub(super) matches: Matches,
-    pub(super) processes: processes::State,
-    pub(super) gantt: gantt::State,
-    pub(super) all_launches: all_launches::State,
-    pub(super) timeline: timeline::State,
-    pub(super) summary: summary::State,
-    pub(super) shares: shares::State,
-    pub(super) events: events::State,
-    pub(super) detail: detail::State,
+    body: Rect,
+    /// The provider whose names `hidden_names` holds.
+    provider: Option<(ProviderId, ProcessId)>,
+    /// Pairs the slices ahead of need.
+    pairing: AsyncValue<(), Span>,
+}
+
+fn context<'a>(state: &'a TabState, entry: &Entry) -> Context<'a> {
+    let is_open = entry.view.is_none_or(|view| view == state.view);
+    let area = if is_open { state.layout.area(entry.place) } else { Rect::ZERO };
+    Context { state, area, is_open, is_focused: is_open && state.focus == entry.place }
 }
 
 impl Tab {
-    pub(super) fn new(trace: Arc<Trace>, launches: Arc<Launches>, process: ProcessId) -> Self {
-        let mut viewport = Viewport::default();
-        viewport.bounds = trace.span();
-        viewport.fit(trace.span());
+    pub(super) fn new(state: TabState) -> Self {
         Self {
-            trace,
-            launches,
-            process,
-            view: View::Launch,
-            focus: Pane::Main,
-            came_from: (View::Launch, Pane::Main),
+            came_from: (state.view, Place::Main),
+            state,
+            panes: panes::create(),
+            explained_view: None,
             is_maximized: false,
             body: Rect::ZERO,
-            layout: Layout::default(),
-            viewport,
-            path: Vec::new(),
-            only_process: None,
-            selection: Selection::Listed(EventId::new(0)),
-            mark: Mark::None,
-            pairing: Derived::default(),
-            matches: Matches::default(),
-            processes: processes::State::default(),
-            gantt: gantt::State::default(),
-            all_launches: all_launches::State::default(),
-            timeline: timeline::State::default(),
-            summary: summary::State::default(),
-            shares: shares::State::default(),
-            events: events::State::default(),
-            detail: detail::State::default(),
+            provider: None,
+            pairing: AsyncValue::default(),
         }
     }
 
-    /// Brings everything in line with the last change: asks for the data that the visible panes
-    /// need, takes in what has come, and settles layout and scrolling, so that drawing only reads.
-    pub(super) fn settle(&mut self, body: Rect, query: &Query, jobs: &Jobs) {
-        self.body = body;
-        if !layout::panes(self.view, body).contains(&self.focus) {
-            self.focus = Pane::Main;
+    /// For the same trace read anew. It shows what `old` did, as far as the new trace has it.
+    pub(super) fn for_reload(old: &Self, mut state: TabState) -> Self {
+        state.restore_from(&old.state);
+        let mut tab = Self { came_from: old.came_from, is_maximized: old.is_maximized, ..Self::new(state) };
+        tab.provider = tab.state.provider();
+        for (entry, old) in tab.panes.iter_mut().zip(&old.panes) {
+            if let Some(pane) = old.pane.for_reload() {
+                entry.pane = pane;
+            }
         }
-        let trace = Arc::clone(&self.trace);
-        self.pairing.want((), jobs, |()| move |_: &Task<_>| Ok(trace.timeline().span()));
-        self.viewport.bounds =
-            self.trace.timeline_if_ready().map_or(self.trace.span(), |timeline| timeline.span());
-        gantt::fetch(self, jobs);
-        if self.matches.settle(&self.trace, &self.launches, self.process, query, jobs)
-            && self.view == View::Launch
-            && !matches!(self.focus, Pane::Events | Pane::Detail)
-        {
-            self.selection = Selection::Listed(EventId::new(0));
-        }
+        tab
+    }
 
-        let wishes = match self.view {
-            View::Launch => gantt::wishes(self),
-            _ => Wishes { lines: 0, label_width: (usize::from(body.width) / 5).clamp(18, 34) },
-        };
-        self.layout = Layout::new(body, self.view, self.focus, self.is_maximized, wishes);
-        processes::settle(self, jobs);
-        gantt::settle(self);
-        all_launches::settle(self, jobs);
-        timeline::settle(self, jobs);
-        summary::settle(self, jobs);
-        shares::settle(self, jobs);
-        events::settle(self, jobs);
-        detail::settle(self, jobs);
+    fn find(&self, place: Place, view: View) -> PaneId {
+        let is_it = |entry: &Entry| entry.place == place && entry.view.is_none_or(|it| it == view);
+        PaneId(self.panes.iter().position(is_it).expect("every place and view has a pane"))
+    }
+
+    fn focused(&self) -> PaneId {
+        self.find(self.state.focus, self.state.view)
+    }
+
+    fn shape(&self) -> Shape {
+        panes::VIEWS.iter().find(|it| it.view == self.state.view).map(|it| it.shape).unwrap_or_default()
+    }
+
+    pub(super) fn read<T>(&self, id: PaneId, read: impl FnOnce(&dyn Pane, &Context<'_>) -> T) -> T {
+        let entry = &self.panes[id.0];
+        read(&*entry.pane, &context(&self.state, entry))
+    }
+
+    pub(super) fn read_focused<T>(&self, read: impl FnOnce(&dyn Pane, &Context<'_>) -> T) -> T {
+        self.read(self.focused(), read)
+    }
+
+    fn call(&mut self, id: PaneId, call: impl FnOnce(&mut dyn Pane, &Context<'_>) -> Command) -> Command {
+        let entry = &mut self.panes[id.0];
+        let cx = context(&self.state, entry);
+        call(&mut *entry.pane, &cx)
+    }
+
+    /// Calls a pane, and carries out the command that it returns.
+    pub(super) fn send(
+        &mut self,
+        id: PaneId,
+        call: impl FnOnce(&mut dyn Pane, &Context<'_>) -> Command,
+    ) -> Outcome {
+        let command = self.call(id, call);
+        self.run(command, id)
+    }
+
+    /// Whether the focused pane, or the Gantt that others depend on, has yet to get its rows.
+    pub(super) fn is_loading(&self) -> bool {
+        [self.find(Place::Main, View::LAUNCH), self.focused()]
+            .into_iter()
+            .any(|id| self.read(id, |pane, cx| pane.is_loading(cx)))
+    }
+
+    /// Requests the data that the panes need, takes in what has arrived, and sets layout and
+    /// scrolling, so that drawing only reads.
+    pub(super) fn update(&mut self, body: Rect, query: &Query) {
+        self.body = body;
+        for _ in 0..MAX_UPDATE_ROUNDS {
+            self.update_state(query);
+            if self.update_panes() {
+                break;
+            }
+        }
+        self.state.cursor_span = self.read_focused(|pane, cx| pane.selected_span(cx));
+    }
+
+    /// Returns whether all panes are up to date. A command ends the round, as it may outdate them.
+    fn update_panes(&mut self) -> bool {
+        for id in (0..self.panes.len()).map(PaneId) {
+            let command = self.call(id, |pane, cx| pane.update(cx));
+            if !matches!(command, Command::Done) {
+                self.run(command, id);
+                return false;
+            }
+        }
+        true
+    }
+
+    fn update_state(&mut self, query: &Query) {
+        let (shape, state) = (self.shape(), &mut self.state);
+        if !layout::places(shape, self.body).contains(&state.focus) {
+            state.focus = Place::Main;
+        }
+        let trace = Arc::clone(&state.trace);
+        self.pairing.request((), &state.jobs, |()| move |_: &Task<_>| Ok(trace.timeline().span()));
+        state.viewport.bounds =
+            state.trace.timeline_if_ready().map_or(state.trace.span(), |timeline| timeline.span());
+        let is_new_query =
+            state.matches.update(&state.trace, &state.launches, state.process, query, &state.jobs);
+        if is_new_query && state.view.is_starting_point() && !state.focus.is_on_events() {
+            state.selection = Selection::Listed(EventId::new(0));
+        }
+        if std::mem::replace(&mut self.provider, state.provider()) != state.provider() {
+            state.hidden_names.clear();
+        }
+        state.listed.update(state.scope_without_typed_query(|_| false), &state.matches, &state.jobs);
+
+        // The main pane's hints may depend on its width, which does not depend on them.
+        let main = &self.panes[self.find(Place::Main, self.state.view).0];
+        let area = Rect { width: layout::main_width(shape, self.body), ..self.body };
+        let hints = main.pane.size_hints(&Context { area, ..context(&self.state, main) });
+        self.state.layout = Layout::new(self.body, shape, self.state.focus, self.is_maximized, hints);
     }
 
     pub(super) fn render(&self, canvas: &mut Canvas<'_>) {
-        let main = match self.view {
-            View::Launch => gantt::render,
-            View::AllLaunches => all_launches::render,
-            View::Timeline => timeline::render,
-            View::Summary => summary::render,
-        };
-        let panes = [Pane::Processes, Pane::Main, Pane::Shares, Pane::Events, Pane::Detail];
-        let renderers = [processes::render, main, shares::render, events::render, detail::render];
-        for (_, render) in panes.into_iter().zip(renderers).filter(|&(pane, _)| self.shows(pane)) {
-            render(self, canvas);
+        for entry in &self.panes {
+            let cx = context(&self.state, entry);
+            if !cx.area.is_empty() {
+                entry.pane.render(&cx, canvas);
+            }
         }
-    }
-
-    pub(super) fn shows(&self, pane: Pane) -> bool {
-        !self.layout.area(pane).is_empty()
-    }
-
-    pub(super) fn pick_process(&mut self, process: ProcessId) {
-        self.process = process;
-        (self.only_process, self.focus) = (None, Pane::Main);
-        self.path.clear();
-        self.timeline.show_process();
-        if self.view == View::AllLaunches {
-            self.view = View::Launch;
-        }
-    }
-
-    /// The selected event, which the detail pane shows, and its slice if a chart chose that.
-    pub(super) fn selected(&self) -> Option<(EventId, Option<SliceId>)> {
-        match self.selection {
-            Selection::Exact(event, slice) => Some((event, slice)),
-            Selection::Listed(_) => Some((self.events.at_cursor()?, None)),
-        }
-    }
-
-    /// The slice that the selection is, starts or ends.
-    pub(super) fn selected_slice(&self) -> Option<SliceId> {
-        let (event, slice) = self.selected()?;
-        slice.or_else(|| self.trace.timeline_if_ready()?.slice_of(&self.trace, event))
-    }
-
-    /// The time that the pane with the keys has selected.
-    pub(super) fn selected_span(&self) -> Option<Span> {
-        let of_event = || {
-            let of_slice = self.selected_slice().map(|slice| self.trace.timeline()[slice].span);
-            of_slice.or_else(|| Some(Span::at(self.trace.time(self.selected()?.0))))
-        };
-        match (self.focus, self.view) {
-            (Pane::Main | Pane::Processes, View::Launch) => self.gantt.selected_span(),
-            (Pane::Main, View::AllLaunches) => self.all_launches.selected_span(),
-            (Pane::Shares, _) if !self.shares.is_on_a_slice() => self.shares.selected_span(),
-            _ => of_event(),
-        }
-    }
-
-    /// What the axis shades: the marked range, or the one being marked.
-    pub(super) fn measured(&self) -> Option<Span> {
-        match self.mark {
-            Mark::None => None,
-            Mark::Started(first) => Some(self.span_to_mark().map_or(first, |second| first.hull(second))),
-            Mark::Range(range) => Some(range),
-        }
-    }
-
-    /// In the events pane a mark is set at the event, and not around its slice.
-    fn span_to_mark(&self) -> Option<Span> {
-        match self.focus {
-            Pane::Events | Pane::Detail => self.selected_time().map(Span::at),
-            _ => self.selected_span(),
-        }
-    }
-
-    pub(super) fn selected_time(&self) -> Option<Nanos> {
-        Some(self.trace.time(self.selected()?.0))
     }
 }

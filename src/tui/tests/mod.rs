@@ -1,8 +1,14 @@
 //! The explorer driven by keys, with no terminal.
 
 mod behaviour;
+mod copied_commands;
+mod explaining;
+mod first_screen;
+mod grouping;
 mod random_keys;
 mod regressions;
+mod reload;
+mod scope;
 mod screens;
 
 use std::path::PathBuf;
@@ -13,10 +19,10 @@ use std::time::Duration;
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use tempfile::TempDir;
 
-use super::app::{App, Effect, Settings};
+use super::app::{App, Effect};
 use super::jobs::Jobs;
 use super::keymap::{Key, Keymap};
-use super::{ColorDepth, Origin, Store, Theme};
+use super::{ColorDepth, Settings, Store, Theme, TraceInput};
 use crate::config::{Config, ThemeChoice};
 use crate::demo::Scenario;
 use crate::export::bars::Charset;
@@ -47,6 +53,29 @@ const JSON: &str = r#"[
 {"ph":"C","name":"heap","pid":1,"tid":1,"ts":600,"args":{"bytes":40}}
 ]"#;
 
+/// Two processes with overlapping, nested and endless slices, unnamed ends, and names that are alike.
+const ASYNC_JSON: &str = r#"[
+{"ph":"M","name":"process_name","pid":1,"args":{"name":"browser"}},
+{"ph":"M","name":"process_name","pid":2,"args":{"name":"renderer"}},
+{"ph":"b","name":"zlib","cat":"io","id":1,"pid":1,"tid":1,"ts":0},
+{"ph":"b","name":"zlib","cat":"io","id":2,"pid":1,"tid":1,"ts":100},
+{"ph":"e","name":"zlib","cat":"io","id":1,"pid":1,"tid":1,"ts":600},
+{"ph":"e","name":"zlib","cat":"io","id":2,"pid":1,"tid":2,"ts":700},
+{"ph":"b","name":"tracker","cat":"cc","id":3,"pid":1,"tid":1,"ts":20},
+{"ph":"B","name":"wait","cat":"app","pid":1,"tid":1,"ts":10,"args":{"lock":"a"}},
+{"ph":"E","pid":1,"tid":1,"ts":150},
+{"ph":"B","name":"wait","cat":"app","pid":1,"tid":1,"ts":230},
+{"ph":"X","name":"Frame ","cat":"app","pid":1,"tid":1,"ts":240,"dur":30},
+{"ph":"E","pid":1,"tid":1,"ts":410},
+{"ph":"X","name":"Frame","cat":"app","pid":1,"tid":1,"ts":500,"dur":50},
+{"ph":"X","name":"wait","cat":"io","pid":1,"tid":2,"ts":300,"dur":70,"args":{"lock":"b"}},
+{"ph":"X","name":"monitor contention with owner Binder thread number one","cat":"app","pid":1,"tid":3,"ts":50,"dur":200},
+{"ph":"X","name":"monitor contention with owner RenderThread","cat":"app","pid":1,"tid":3,"ts":300,"dur":210},
+{"ph":"X","name":"measure","cat":"app","pid":2,"tid":9,"ts":5,"dur":990},
+{"ph":"X","name":"wait","cat":"app","pid":2,"tid":9,"ts":320,"dur":40},
+{"ph":"i","name":"done","cat":"app","pid":1,"tid":1,"ts":1000}
+]"#;
+
 struct Explorer {
     app: App,
     wakes: Receiver<()>,
@@ -55,7 +84,7 @@ struct Explorer {
 }
 
 impl Explorer {
-    /// `files` are among `fast.etl`, `slow.etl` and `web.json`.
+    /// `files` are among `fast.etl`, `slow.etl`, `web.json` and `async.json`.
     fn open(files: &[&str], size: (u16, u16)) -> Self {
         Self::open_with(files, size, |_, _| {})
     }
@@ -66,7 +95,15 @@ impl Explorer {
         change: impl FnOnce(&mut Settings, &TempDir),
     ) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        for (name, bytes) in [("fast.etl", &FAST[..]), ("slow.etl", &SLOW), ("web.json", JSON.as_bytes())] {
+        for (name, bytes) in [
+            ("fast.etl", &FAST[..]),
+            ("slow.etl", &SLOW),
+            ("web.json", JSON.as_bytes()),
+            ("async.json", ASYNC_JSON.as_bytes()),
+            ("chain.txt", explaining::CHAIN.as_bytes()),
+            ("reads.txt", explaining::READS.as_bytes()),
+            ("app.cpuprofile", explaining::PROFILE.as_bytes()),
+        ] {
             std::fs::write(folder.path().join(name), bytes).unwrap();
         }
         let home = Some(folder.path().join(".home"));
@@ -76,16 +113,19 @@ impl Explorer {
             mouse: true,
             store: Store { config_folder: home.clone(), state_folder: home },
             load_options: Default::default(),
+            symbols: crate::symbols::Symbols::for_tests(&[]),
             manifest_arguments: Vec::new(),
             region_sources: Default::default(),
             regions: Arc::new(RegionSet::built_in()),
             process: None,
             query: Query::default(),
+            typed_query: None,
+            follows: false,
         };
         change(&mut settings, &folder);
         let (waker, wakes) = mpsc::channel();
-        let origins = files.iter().map(|name| Origin::File(folder.path().join(name))).collect();
-        let app = App::new(settings, origins, Jobs::new(move || waker.send(()).unwrap_or_default()));
+        let inputs = files.iter().map(|name| TraceInput::Files(vec![folder.path().join(name)])).collect();
+        let app = App::new(settings, inputs, Jobs::new(move || waker.send(()).unwrap_or_default()));
         let mut explorer = Self { app, wakes, folder, effects: Vec::new() };
         explorer.send(Event::Resize(columns, rows));
         explorer
@@ -103,7 +143,7 @@ impl Explorer {
 
     fn finish(&mut self) {
         loop {
-            self.app.settle();
+            self.app.update();
             let patience = if self.app.is_busy() { Duration::from_secs(120) } else { Duration::ZERO };
             if self.wakes.recv_timeout(patience).is_err() {
                 break;
@@ -158,7 +198,7 @@ impl Explorer {
     }
 
     fn listed(&self) -> usize {
-        self.app.tab().unwrap().events.listed().len()
+        self.app.state().unwrap().listed.events.len()
     }
 
     fn copied(&self) -> String {

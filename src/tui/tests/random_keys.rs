@@ -5,7 +5,8 @@ use fastrand::Rng;
 
 use super::*;
 use crate::support::fuzz;
-use crate::tui::actions::{Action, bindings};
+use crate::tui::actions::Action;
+use crate::tui::bindings::bindings;
 use crate::tui::painter::Painter;
 
 const WORDS: [&str; 9] =
@@ -44,7 +45,7 @@ fn run(seed: u64, files: &[&str]) {
         if rng.u8(..4) == 0 {
             explorer.finish()
         } else {
-            explorer.app.settle()
+            explorer.app.update()
         }
         let frame = explorer.app.frame();
         assert!(frame.cells.content.iter().all(|cell| !cell.symbol().contains(text::is_active)));
@@ -64,4 +65,9 @@ fn on_two_launches() {
 fn on_a_trace_without_regions_and_one_that_is_missing() {
     run(3, &["web.json", "fast.etl"]);
     run(4, &["web.json", "missing.etl", "web.json"]);
+}
+
+#[test]
+fn on_waits_and_samples() {
+    run(5, &["chain.txt", "app.cpuprofile"]);
 }

@@ -66,8 +66,8 @@ fn the_timeline_goes_to_matches_outside_the_drilled_region() {
 #[test]
 fn adding_a_value_to_the_query_keeps_the_event() {
     let mut explorer = Explorer::open(&["fast.etl"], SMALL);
-    let before = explorer.press("enter enter enter j j j j").app.tab().unwrap().selected();
-    assert_eq!(explorer.press("+").app.tab().unwrap().selected(), before);
+    let before = explorer.press("enter enter enter j j j j").app.state().unwrap().selected();
+    assert_eq!(explorer.press("+").app.state().unwrap().selected(), before);
 }
 
 #[test]
@@ -80,5 +80,9 @@ fn esc_counts_when_it_arrives_with_the_next_key() {
 #[test]
 fn a_sample_leads_to_its_thread_in_the_timeline() {
     let mut explorer = Explorer::open(&["fast.etl"], SMALL);
-    explorer.query("EventName Contains SampleProfile And ThreadId = 5216").press("n t").shows("▸ ▾ Worker");
+    explorer
+        .query("EventName Contains SampleProfile And ThreadId = 5216")
+        .press("n t")
+        .shows("▾ Worker")
+        .shows("▸     samples");
 }

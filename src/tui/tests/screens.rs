@@ -28,9 +28,17 @@ screens! {
     all_launches: ["fast.etl"], "A space";
     timeline: ["fast.etl"], "t f s";
     timeline_with_counters_and_flows: ["web.json"], "t j";
-    slices_in_place_of_regions: ["web.json"], "";
+    overview: ["async.json"], "";
+    slices_in_place_of_regions: ["web.json"], "L";
+    groups: ["async.json"], "b p r o v i d e r enter";
     summary: ["fast.etl"], "enter u";
     instances: ["fast.etl"], "enter u enter";
+    why: ["chain.txt"], "K";
+    why_in_the_timeline: ["chain.txt"], "K enter";
+    why_without_switches: ["web.json"], "K";
+    flame_graph: ["app.cpuprofile"], "U";
+    flame_graph_of_slices: ["web.json"], "U";
+    callers_and_callees: ["app.cpuprofile"], "U V enter";
     side_by_side: ["fast.etl", "slow.etl"], "v";
     explanation: ["fast.etl"], "e";
     cpu: ["fast.etl"], "c";
@@ -38,4 +46,5 @@ screens! {
     filter_editor: ["fast.etl"], "/ x a m l enter F j j a d w m enter k space";
     palette: ["fast.etl"], ": z o o m";
     help: ["fast.etl"], "?";
+    all_keys: ["fast.etl"], "? space";
 }

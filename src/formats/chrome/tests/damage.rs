@@ -21,11 +21,18 @@ fn reading_goes_on_at_the_next_event_after_damage() {
     let zeros = format!(r#"{{"ph":"i","name":"lo{}st","ts":1}},"#, "\0".repeat(50));
     for damage in [&zeros, r#"{"ph":"i","na"#, r#"{"ph":"i","args":{"list":["#, "\u{1}?? {\"x\":1},", "/* "] {
         let trace = open(format!("[{A},{damage}{B},"));
-        assert_eq!((names(&trace), trace.gaps()), (vec!["a", "b"], &[Span::new(0, 1_000)][..]), "{damage}");
+        assert_eq!(
+            (names(&trace), trace.gaps().spans()),
+            (vec!["a", "b"], &[Span::new(0, 1_000)][..]),
+            "{damage}"
+        );
         assert_eq!(warning_kinds(&trace), ["json_damaged"], "{damage}");
     }
     let trace = open(format!("[{A},{zeros}{B}]"));
-    assert_eq!(warnings(&trace), [format!("the JSON is damaged; {} bytes skipped at byte 30", zeros.len())]);
+    assert_eq!(
+        warnings(&trace),
+        [format!("the JSON is damaged; {} bytes skipped at byte 30 (line 1, column 51)", zeros.len())]
+    );
 }
 
 #[test]
@@ -33,8 +40,8 @@ fn a_cut_in_a_file_that_is_out_of_order_may_have_lost_events_of_earlier_times() 
     let cut = |times: [u32; 4]| {
         open(format!("[{}{{", times.map(|ts| format!(r#"{{"ph":"i","ts":{ts}}},"#)).concat()))
     };
-    assert_eq!(cut([0, 5, 7, 9]).gaps(), [Span::at(9_000)]);
-    assert_eq!(cut([0, 5, 9, 7]).gaps(), [Span::new(5_000, 9_000)]);
+    assert_eq!(cut([0, 5, 7, 9]).gaps().spans(), [Span::at(9_000)]);
+    assert_eq!(cut([0, 5, 9, 7]).gaps().spans(), [Span::new(5_000, 9_000)]);
 }
 
 #[test]
@@ -85,7 +92,7 @@ fn fuzz_chrome_json() {
     let samples = [format!("[{events}").into_bytes(), events.into(), envelope.into(), utf16];
     let words = ["{", "}", "[", "]", "\"", "\\", "\\u", ",", ":", "/*", "//", "e9", "\"traceEvents\":[", A];
     fuzz("chrome", &samples, &words, |file| {
-        let load = |piece_len| load_in_pieces(Input::Memory(file.to_vec()), piece_len, &Progress::default());
+        let load = |piece_len| open_in_pieces(file, piece_len);
         let outcome = |trace: Trace| (trace.events().locators.clone(), warnings(&trace));
         assert_eq!(load(97).map(outcome).ok(), load(PIECE_LEN).map(outcome).ok());
         if let Ok(trace) = try_open(file) {

@@ -2,11 +2,16 @@
 
 mod damage;
 mod pairing;
+mod profilers;
+mod stacks;
 mod values;
 
 use super::*;
 use crate::formats::open_bytes;
-use crate::trace::{EventId, Fields, Nanos};
+use crate::import::{Input, LoadOptions};
+use crate::support::progress::Progress;
+use crate::trace::testing::stack_of;
+use crate::trace::{EventId, Fields, Nanos, Trace};
 
 fn try_open(file: impl AsRef<[u8]>) -> Result<Trace, LoadError> {
     open_bytes(file.as_ref().to_vec(), &LoadOptions::default())
@@ -70,7 +75,6 @@ fn every_wrapping_gives_the_same_events() {
         format!("{A}\n\n{B}\n"),
         format!("// by hand\n[{A}, /* {A}, */ {B},] // the end"),
         format!(r#"{{"before":[{A}],"note":"\"traceEvents\":[","traceEvents":[{A},{B}],"after":[{B}],}}"#),
-        format!("{{\"traceEvents\":[{A}]}}\u{feff}{{\"traceEvents\":[{B}]}}"),
         format!("[{{\"traceEvents\":[{A}]}},[{B}]]"),
         format!(r#"{{"log":"{}","traceEvents":[{A},{B}]}}"#, r"x\\".repeat(40_000)),
         pretty.clone(),
@@ -81,6 +85,8 @@ fn every_wrapping_gives_the_same_events() {
         let trace = open(file);
         assert_eq!((names(&trace), warnings(&trace)), (vec!["a", "b"], vec![]), "file {number}");
     }
+    let two_documents = open(format!("{{\"traceEvents\":[{A}]}}\u{feff}{{\"traceEvents\":[{B}]}}"));
+    assert_eq!((names(&two_documents), two_documents.parts().len()), (vec!["a", "b"], 2));
 }
 
 #[test]
@@ -124,11 +130,11 @@ fn the_envelope_gives_stacks_and_the_clock_and_tells_what_is_not_read() {
             "loop":{"name":"again","parent":"loop"}},
         "beginningOfTime":1000,"samples":[{"sf":[1]},{}],"systemTraceEvents":"tracer: nop"}"#,
     );
-    let stacks: Vec<_> = ids(&trace).map(|event| trace.decoder().stack(event)).collect();
-    assert_eq!(stacks, [vec!["ui!draw", "main"], vec!["leaf", "root"], vec!["again"; 4]]);
+    let stacks: Vec<_> = ids(&trace).map(|event| stack_of(&trace, event)).collect();
+    assert_eq!(stacks, [vec!["ui!draw", "main"], vec!["leaf", "root"], vec!["again"]]);
     assert_eq!(trace.wall_clock(0), Some(1_002_000));
     assert_eq!(warning_kinds(&trace), ["samples_not_read", "system_trace_not_read"]);
-    assert!(warnings(&trace)[0].ends_with("2 profiler samples"));
+    assert!(warnings(&trace)[0].contains("2 items of \"samples\""));
 }
 
 #[test]
@@ -138,9 +144,14 @@ fn where_the_pieces_fall_makes_no_difference() {
         {A},/* {B},{B}, */{{"ph":"i","name":"{{","ts":3}},{{"ph":"i","na??,{B},{A}],"after":[{B},{B}]}}"#
     );
     for piece_len in 1..=file.len() {
-        let trace =
-            load_in_pieces(Input::Memory(file.clone().into()), piece_len, &Progress::default()).unwrap();
+        let trace = open_in_pieces(file.as_bytes(), piece_len).unwrap();
         assert_eq!(names(&trace), ["outer", "a", "a", "b", "{"], "pieces of {piece_len}");
         assert_eq!(warnings(&trace), warnings(&open(&file)));
     }
+}
+
+fn open_in_pieces(file: &[u8], piece_len: usize) -> Result<Trace, LoadError> {
+    let request = Request { options: &LoadOptions::default(), progress: &Progress::default(), recordings: 1 };
+    let file = TraceFile { name: String::new(), path: None, input: Input::memory(file.to_vec()) };
+    crate::import::merge(load_in_pieces(file, piece_len, &request)?, Default::default())
 }

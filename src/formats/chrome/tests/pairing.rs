@@ -53,6 +53,17 @@ fn async_slices_nest_by_id_on_the_track_of_the_outermost() {
 }
 
 #[test]
+fn ids_pair_whether_or_not_they_fit_beside_an_offset() {
+    for id in [(1_u64 << 22) - 2, (1 << 22) - 1, 1 << 22, u64::MAX] {
+        let other = id - 1;
+        let lines = [("b", 0, id), ("b", 1, other), ("e", 2, id), ("e", 5, other)]
+            .map(|(phase, time, id)| format!("{phase} load {time} 'id2':{{'local':{id}}}"));
+        let trace = events(&lines.each_ref().map(String::as_str));
+        assert_eq!(slices(&trace), [("load", 0, Some(2)), ("load", 1, Some(4))]);
+    }
+}
+
+#[test]
 fn local_ids_stay_in_their_process_and_old_async_pairs_by_name() {
     let trace = events(&[
         "b task 0 'id2':{'local':1}",

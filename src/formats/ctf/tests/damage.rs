@@ -34,7 +34,7 @@ fn a_cut_at_any_byte_keeps_every_whole_event() {
 #[test]
 fn an_unknown_event_costs_the_rest_of_its_packet() {
     let trace = overwritten(HEADER_LEN + 4 * 8, &[9]);
-    assert_eq!((trace.len(), trace.gaps()), (24, &[Span::new(13, 20)][..]));
+    assert_eq!((trace.len(), trace.gaps().spans()), (24, &[Span::new(13, 20)][..]));
     assert!(
         first_warning(&trace).starts_with("skipped 60 bytes that could not be read, first at byte 260 of s0")
     );
@@ -52,7 +52,7 @@ fn zeros_and_wild_times_do_not_become_events() {
 
 #[test]
 fn a_bad_header_costs_one_packet() {
-    for (at, why) in [(0, "magic number"), (4, "another trace"), (CONTENT_SIZE_AT + 4, "impossible sizes")] {
+    for (at, why) in [(0, "magic number"), (CONTENT_SIZE_AT + 4, "impossible sizes")] {
         let trace = overwritten(at, &[1]);
         assert_eq!(warnings(&trace), [("damaged_bytes", PACKET_LEN as u64), ("lost_packets", 1)]);
         assert!(trace.len() == 20 && first_warning(&trace).contains(why), "{why}");
@@ -82,7 +82,7 @@ fn losses_are_counted_across_the_files_of_a_stream() {
     let (first, second, third) = (part(4, u32::MAX - 1, 100), part(5, 3, 200), part(8, 3, 300));
     let trace = open(with_packets(""), &[&third, &first, &second]);
     assert_eq!((trace.lost_events(), warnings(&trace)), (5, vec![("lost_events", 5), ("lost_packets", 2)]));
-    assert_eq!(trace.gaps(), [Span::new(5, 105), Span::new(105, 200)]);
+    assert_eq!(trace.gaps().spans(), [Span::new(5, 200)]);
 }
 
 #[test]

@@ -4,7 +4,6 @@ use std::fs;
 use std::path::Path;
 
 use super::*;
-use crate::formats::LoadOptions;
 
 fn write_trace(folder: &Path, streams: u64) {
     fs::create_dir_all(folder.join("index")).unwrap();
@@ -62,4 +61,19 @@ fn links_neither_loop_nor_load_a_trace_twice() {
     }
     let trace = open_path(root.path()).unwrap();
     assert_eq!((trace.len(), warnings(&trace)), (1, vec![]));
+}
+
+#[test]
+fn a_zip_of_folders_is_read_whole() {
+    let (metadata, stream) = (with_packets(""), |time| Packet::default().of(&ticks([time])));
+    let members: [(&str, &[u8]); 5] = [
+        ("run/kernel/metadata", metadata.as_bytes()),
+        ("run/kernel/s0", &stream(2)),
+        ("run/kernel/index/s0.idx", b"no stream"),
+        ("run\\ust\\metadata", metadata.as_bytes()),
+        ("run\\ust\\s0", &stream(1)),
+    ];
+    let archive = crate::formats::tests::archives::zip(&members);
+    let trace = crate::formats::open_bytes(archive, &LoadOptions::default()).unwrap();
+    assert_eq!((payloads(&trace), warnings(&trace)), (vec!["n=1".to_owned(), "n=2".to_owned()], vec![]));
 }

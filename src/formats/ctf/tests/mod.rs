@@ -1,16 +1,16 @@
 //! Tests on traces that are built here: this file writes them, and the others read them.
 
 mod damage;
+mod doubts;
 mod folders;
 mod fuzz;
 mod json;
 mod threads;
 mod tsdl;
 
-use super::folder::{StreamFile, TraceFolder};
-use crate::formats::{Input, LoadError};
+use crate::import::{Input, LoadError, LoadOptions, Request, TraceFile, merge};
 use crate::support::progress::Progress;
-use crate::trace::{EventId, Fields, Trace};
+use crate::trace::{Diagnostics, EventId, Fields, Trace};
 
 const BASICS: &str = "/* CTF 1.8 */
     typealias integer { size = 8; } := u8;
@@ -99,10 +99,11 @@ impl Packet {
 
 fn try_open(metadata: impl AsRef<[u8]>, streams: &[&[u8]]) -> Result<Trace, LoadError> {
     let file =
-        |(number, bytes): (_, &&[u8])| StreamFile::new(format!("s{number}"), Input::Memory(bytes.to_vec()));
-    let streams = streams.iter().enumerate().map(file).collect();
-    let folder = TraceFolder { name: "metadata".to_owned(), metadata: metadata.as_ref().to_vec(), streams };
-    super::load(vec![folder], Vec::new(), &Progress::default())
+        |name: String, bytes: &[u8]| TraceFile { name, path: None, input: Input::memory(bytes.to_vec()) };
+    let streams = streams.iter().enumerate().map(|(number, bytes)| file(format!("s{number}"), bytes));
+    let files = streams.chain([file("metadata".to_owned(), metadata.as_ref())]).collect();
+    let request = Request { options: &LoadOptions::default(), progress: &Progress::default(), recordings: 1 };
+    merge(super::load(files, &request)?, Diagnostics::default())
 }
 
 fn open(metadata: impl AsRef<[u8]>, streams: &[&[u8]]) -> Trace {

@@ -2,7 +2,8 @@
 
 use super::*;
 use crate::formats::ctf::conventions::{Edge, edge};
-use crate::trace::{OPCODE_START, OsId, Role, Scheduling, Track};
+use crate::trace::testing::states;
+use crate::trace::{OPCODE_START, OsId, Role, Track};
 
 pub(super) const KERNEL: &str = "
     event { name = sched_switch; id = 1; fields := struct { u32 prev_tid, prev_state, next_tid; string next_comm; }; };
@@ -51,10 +52,7 @@ fn a_kernel_event_is_that_of_the_thread_last_switched_to() {
     let worker = "server (5) / worker (7)";
     assert_eq!(writers, ["no process / CPU 0", worker, "no process / swapper/0 (0)", worker]);
 
-    let id = OsId::number;
-    let scheduling = [1, 5, 6].map(|index| trace.decoder().scheduling(EventId::new(index)).unwrap());
-    let switch = |from, preempted, to| Scheduling::Switch { from: id(from), preempted, to: id(to) };
-    assert_eq!(scheduling, [switch(0, true, 7), switch(7, false, 0), Scheduling::Wake(id(7))]);
+    assert_eq!(states(&trace, 7), "1 running on 0, 5 sleeping, 6 woken by an interrupt, 7 running on 1");
 }
 
 #[test]
@@ -111,8 +109,7 @@ fn zephyr_switches_out_and_in() {
     );
     let trace = open(metadata, &[b"\x01\x01\x09ui\x02\x03\x03\x02\x09ui\x04\x03"]);
     assert_eq!([writer(&trace, 1), writer(&trace, 3)], ["no process / ui (9)", "no process / s0"]);
-    let switch_in = Scheduling::Switch { from: OsId::Unknown, preempted: false, to: OsId::number(9) };
-    assert_eq!(trace.decoder().scheduling(EventId::new(0)), Some(switch_in));
+    assert_eq!(states(&trace, 9), "0 running, 2 waiting");
 }
 
 #[test]

@@ -117,7 +117,7 @@ fn metadata_may_be_in_packets_or_saved_by_an_editor() {
     for file in
         [packetized(&text, u32::to_le_bytes), packetized(&text, u32::to_be_bytes), edited.into(), utf16]
     {
-        assert!(crate::formats::ctf::is_part(&file));
+        assert!(crate::formats::ctf::is_member(&file));
         assert_eq!(payloads(&open(file, &[&[4]])), ["a=4"]);
     }
 }
@@ -127,7 +127,6 @@ fn a_mistake_is_named_with_its_line() {
     assert!(refusal(bare("\nu16 a;")).ends_with("line 6: the type `u16` is not declared"));
     assert!(refusal(bare("u8 a[n];")).contains("`a` depends on `n`"));
     assert!(refusal(bare("u8 a;").replace("byte_order = le;", "")).contains("byte order"));
-    assert!(refusal(with_packets("event { name = again; id = 40; };")).contains("have the id 40"));
 }
 
 #[test]

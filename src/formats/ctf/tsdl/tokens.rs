@@ -86,7 +86,7 @@ impl<'a> Tokens<'a> {
     pub(super) fn text(&mut self) -> Parsed<String> {
         if let Token::Quoted(text) = self.current {
             self.advance();
-            return Ok(unescape(text));
+            return Ok(String::from_utf8_lossy(&unescape(text)).into_owned());
         }
         let mut path = self.word()?.to_owned();
         while self.take(".") {
@@ -104,7 +104,9 @@ impl<'a> Tokens<'a> {
 
     fn scan(&mut self) -> Result<Token<'a>, &'static str> {
         self.skip_blanks()?;
-        let text = self.rest;
+        // Wide strings and characters read as the others do.
+        let text =
+            self.rest.strip_prefix('L').filter(|rest| rest.starts_with(['"', '\''])).unwrap_or(self.rest);
         let word_len = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
         let (token, len) = match text.bytes().next() {
             None => (Token::End, 0),
@@ -112,15 +114,19 @@ impl<'a> Tokens<'a> {
                 Token::Number(parse_number(&text[..word_len]).ok_or("a number that is not valid")?),
                 word_len,
             ),
-            Some(b'"') => {
+            Some(quote @ (b'"' | b'\'')) => {
                 let mut is_escaped = false;
                 let closes = |byte| {
                     let was_escaped = std::mem::replace(&mut is_escaped, false);
                     is_escaped = !was_escaped && byte == b'\\';
-                    !was_escaped && byte == b'"'
+                    !was_escaped && byte == quote
                 };
                 let len = text[1..].bytes().position(closes).ok_or("a string that never ends")?;
-                (Token::Quoted(&text[1..=len]), len + 2)
+                let inside = &text[1..=len];
+                (
+                    if quote == b'"' { Token::Quoted(inside) } else { Token::Number(character(inside)?) },
+                    len + 2,
+                )
             }
             Some(_) if word_len > 0 => (Token::Word(&text[..word_len]), word_len),
             Some(_) => {
@@ -155,16 +161,45 @@ fn parse_number(word: &str) -> Option<u64> {
     }
 }
 
-fn unescape(text: &str) -> String {
-    let mut chars = text.chars();
-    let next = || match chars.next()? {
-        '\\' => chars.next().map(|escaped| match escaped {
-            'n' => '\n',
-            'r' => '\r',
-            't' => '\t',
-            other => other,
-        }),
-        plain => Some(plain),
-    };
-    std::iter::from_fn(next).collect()
+fn character(inside: &str) -> Result<u64, &'static str> {
+    let bytes = unescape(inside);
+    let mut characters = str::from_utf8(&bytes).unwrap_or_default().chars();
+    match (&bytes[..], characters.next(), characters.next()) {
+        (&[byte], ..) => Ok(byte.into()),
+        (_, Some(only), None) => Ok(only.into()),
+        _ => Err("a character constant that is not one character"),
+    }
+}
+
+/// By the rules of C, in which `\x69` and `\151` are one byte each.
+fn unescape(text: &str) -> Vec<u8> {
+    let (mut bytes, mut rest) = (Vec::new(), text);
+    while let Some((before, after)) = rest.split_once('\\') {
+        bytes.extend_from_slice(before.as_bytes());
+        let (skipped, radix, most) = match after.bytes().next() {
+            Some(b'x' | b'X') => (1, 16, 2),
+            Some(b'u') => (1, 16, 4),
+            Some(b'U') => (1, 16, 8),
+            _ => (0, 8, 3),
+        };
+        let len = after[skipped..].chars().take(most).take_while(|digit| digit.is_digit(radix)).count();
+        if let Ok(code) = u32::from_str_radix(&after[skipped..skipped + len], radix) {
+            let character = char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER);
+            if most <= 3 {
+                bytes.push(code as u8)
+            } else {
+                bytes.extend(character.to_string().bytes())
+            }
+            rest = &after[skipped + len..];
+            continue;
+        }
+        let mut characters = after.chars();
+        let escaped = characters.next().map(|letter| match "abfnrtv".find(letter) {
+            Some(index) => char::from(b"\x07\x08\x0c\n\r\t\x0b"[index]),
+            None => letter,
+        });
+        bytes.extend(String::from_iter(escaped).bytes());
+        rest = characters.as_str();
+    }
+    [&bytes, rest.as_bytes()].concat()
 }

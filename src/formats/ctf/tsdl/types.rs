@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::tokens::{Parsed, Token};
 use super::{Parser, Settings};
 use crate::formats::ctf::model::{
-    Choice, Encoding, Length, Location, MAX_TYPE_DEPTH, Name, Notation, Number, Origin, Scope, Shape,
+    Choice, Encoding, Length, Location, LocationRoot, MAX_TYPE_DEPTH, Name, Notation, Number, Scope, Shape,
     Special, Type, too_deep,
 };
 
@@ -203,8 +203,8 @@ impl Parser<'_> {
 
 fn location(path: &str) -> Location {
     let rooted =
-        ROOTS.iter().find_map(|&(root, scope)| Some((Origin::Root(scope), path.strip_prefix(root)?)));
-    let (origin, path) = rooted.unwrap_or((Origin::Nearest, path));
+        ROOTS.iter().find_map(|&(root, scope)| Some((LocationRoot::Root(scope), path.strip_prefix(root)?)));
+    let (origin, path) = rooted.unwrap_or((LocationRoot::Nearest, path));
     Location { origin, path: path.split('.').map(|name| Some(name.into())).collect() }
 }
 

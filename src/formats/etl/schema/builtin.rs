@@ -26,16 +26,19 @@ use super::layout::{Extent, Layout, Presence, Property, Shape, Style, Type, Valu
 use super::{EventKey, Library, Schema, Selector, parse_number};
 use crate::formats::etl::bytes::Encoding;
 
-const TABLES: [&str; 5] = [
+const TABLES: [&str; 6] = [
     include_str!("tables/kernel.txt"),
     include_str!("tables/merge.txt"),
     include_str!("tables/kernel-process.txt"),
     include_str!("tables/dotnet.txt"),
     include_str!("tables/xaml.txt"),
+    include_str!("tables/xaml-system.txt"),
 ];
 
 /// The provider of kernel records, which carry no GUID of their own.
 pub(in crate::formats::etl) const KERNEL_LOGGER: Uuid = uuid!("9e814aad-3204-11d2-9a82-006008a86939");
+pub(in crate::formats::etl) const DOTNET_RUNTIME: Uuid = uuid!("e13c0d23-ccbc-4e12-931b-d9cc2eee27e4");
+pub(super) const DOTNET_RUNDOWN: Uuid = uuid!("a669021c-c450-4609-a035-5af59af4df18");
 
 /// The fields that say which process and thread a kernel record is about.
 pub(in crate::formats::etl) const PID_FIELDS: &[&str] = &["ProcessId", "StackProcess", "PID"];

@@ -1,5 +1,6 @@
 //! Gathers the schemas that a trace carries in records of their own, wherever in the file they lie.
 
+use crate::trace::WarningKind;
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
@@ -8,8 +9,8 @@ use uuid::Uuid;
 use super::embedded::{self, Maps};
 use super::{Library, Purpose, manifest};
 use crate::formats::etl::bytes::Cursor;
-use crate::formats::etl::scan::Note;
-use crate::formats::etl::sorts::Sort;
+use crate::formats::etl::record_types::RecordType;
+use crate::formats::etl::scan::MetadataRecord;
 use crate::support::text::{decode_file, printable};
 use crate::support::units::counted;
 use crate::trace::Diagnostics;
@@ -19,14 +20,14 @@ const XML_MANIFEST: u8 = 1;
 
 /// The schemas that merging embedded, and those of the manifests that .NET EventSources sent.
 pub(in crate::formats::etl) fn gather(
-    notes: &[Note],
-    sorts: &[Sort],
+    notes: &[MetadataRecord],
+    types: &[RecordType],
     diagnostics: &Diagnostics,
 ) -> [Library; 2] {
-    let sort_of = |note: &Note| &sorts[note.kind.index()];
-    let notes_for = |purpose| notes.iter().filter(move |note| sort_of(note).purpose == purpose);
-    let report = |note: &Note, reason: String| {
-        diagnostics.report("bad_schema", 1, note.locator, move |count| {
+    let type_of = |note: &MetadataRecord| &types[note.kind.index()];
+    let notes_for = |purpose| notes.iter().filter(move |note| type_of(note).purpose == purpose);
+    let report = |note: &MetadataRecord, reason: String| {
+        diagnostics.report(WarningKind::BadSchema, 1, note.locator, move |count| {
             format!(
                 "{} in the trace could not be read, so some events lack names, fields or labels (first: {})",
                 counted(count, "schema"),
@@ -47,7 +48,7 @@ pub(in crate::formats::etl) fn gather(
     }
     let (mut chunks, mut sent) = (Chunks::default(), Library::default());
     for note in notes_for(Purpose::ManifestChunk) {
-        let provider = Uuid::from_bytes_le(sort_of(note).key.descriptor.guid);
+        let provider = Uuid::from_bytes_le(type_of(note).key.descriptor.guid);
         if let Some(xml) = chunks.add(provider, note)
             && let Err(error) = manifest::add_text(decode_file(&xml).trim_end_matches('\0'), &mut sent)
         {
@@ -66,7 +67,7 @@ type Parts<'a> = BTreeMap<u16, &'a [u8]>;
 #[derive(Default)]
 struct Chunks<'a> {
     /// By provider, pid and number of chunks: the first chunk to come, and all so far by index.
-    partial: HashMap<(Uuid, u32, u16), (&'a Note, Parts<'a>)>,
+    partial: HashMap<(Uuid, u32, u16), (&'a MetadataRecord, Parts<'a>)>,
     /// Every process sends its manifests, and again at the end of the recording.
     seen: HashSet<Vec<u8>>,
     whole: HashSet<Uuid>,
@@ -74,7 +75,7 @@ struct Chunks<'a> {
 
 impl<'a> Chunks<'a> {
     /// Returns the manifest, if this chunk completes one that is new.
-    fn add(&mut self, provider: Uuid, note: &'a Note) -> Option<Vec<u8>> {
+    fn add(&mut self, provider: Uuid, note: &'a MetadataRecord) -> Option<Vec<u8>> {
         let mut rest = Cursor(&note.payload);
         let ([format, _major, _minor, _magic], total, index) = (rest.array()?, rest.u16()?, rest.u16()?);
         let key = (provider, note.pid, total);
@@ -90,7 +91,7 @@ impl<'a> Chunks<'a> {
         self.seen.insert(xml.clone()).then_some(xml)
     }
 
-    fn never_whole(&self) -> impl Iterator<Item = (Uuid, &'a Note)> {
+    fn never_whole(&self) -> impl Iterator<Item = (Uuid, &'a MetadataRecord)> {
         let partial = self.partial.iter().map(|(&(provider, ..), &(note, _))| (provider, note));
         partial.filter(|(provider, _)| !self.whole.contains(provider))
     }

@@ -44,6 +44,17 @@ pub(super) enum Type {
     TokenSid,
 }
 
+impl Type {
+    pub(super) fn fixed_size(self, pointer_size: usize) -> Option<usize> {
+        match self {
+            Self::Int(size) | Self::UInt(size) => Some(size),
+            Self::Pointer => Some(pointer_size),
+            Self::FileTime => Some(8),
+            _ => None,
+        }
+    }
+}
+
 /// How a value is shown, where its type leaves a choice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Style {
@@ -139,12 +150,7 @@ impl Property {
 
     fn fixed_size(&self, pointer_size: usize) -> Option<usize> {
         let (Shape::Value { stored, .. }, None) = (&self.shape, self.count) else { return None };
-        match *stored {
-            Type::Int(size) | Type::UInt(size) => Some(size),
-            Type::Pointer => Some(pointer_size),
-            Type::FileTime => Some(8),
-            _ => None,
-        }
+        stored.fixed_size(pointer_size)
     }
 }
 
@@ -214,6 +220,10 @@ impl ValueMap {
         entries.sort_by_key(|&(value, _)| value);
         entries.dedup_by_key(|&mut (value, _)| value);
         Self { is_bits, entries }
+    }
+
+    pub(super) fn labels(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.entries.iter().map(|(_, label)| label.as_str())
     }
 
     /// Appends the label, if the value has one. Bits without a name are added in hexadecimal.

@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use super::layout::{Extent, Layout, Property, Shape, Style, ValueMap, in_type};
 use super::{EventKey, Library, Schema, Selector, parse_number};
-use crate::formats::LoadError;
+use crate::import::LoadError;
 use crate::support::files::read_text;
 use crate::support::xml::{self, Element, XmlError};
 

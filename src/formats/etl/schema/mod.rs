@@ -13,8 +13,10 @@ mod payload;
 mod purpose;
 pub(super) mod tracelogging;
 mod values;
+pub(super) mod words;
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -22,7 +24,7 @@ use uuid::Uuid;
 
 pub(super) use self::layout::Layout;
 pub(super) use self::payload::{Fit, PayloadReader};
-pub(super) use self::purpose::{Origin, Phase, Purpose};
+pub(super) use self::purpose::{Phase, Purpose, Reporter};
 pub(super) use self::values::{filetime_to_unix, push_guid, push_sid, push_unknown_bytes};
 
 /// What tells an event from the others of its GUID.
@@ -49,11 +51,15 @@ pub(super) struct Schema {
     pub(super) layout: Arc<Layout>,
 }
 
-/// The schemas of one source. Of two for the same thing, the first stays.
+/// A payload that fits no layout is tried with no more than this many others from each source.
+const MAX_OTHER_LAYOUTS: usize = 4;
+
+/// The schemas of one source. Of two for the same thing, the first stays, and the other is a fallback.
 #[derive(Default)]
 pub(super) struct Library {
     provider_names: HashMap<Uuid, String>,
     events: HashMap<EventKey, BTreeMap<Option<u16>, Schema>>,
+    other_layouts: HashMap<(EventKey, Option<u16>), Vec<Arc<Layout>>>,
 }
 
 impl Library {
@@ -67,12 +73,27 @@ impl Library {
         versions.range(..=Some(version)).next_back().or(versions.first_key_value()).map(|(_, schema)| schema)
     }
 
+    /// Every layout of exactly that version, the preferred one first.
+    pub(super) fn layouts(&self, event: EventKey, version: u16) -> impl Iterator<Item = &Arc<Layout>> {
+        let first = self.events.get(&event).and_then(|versions| versions.get(&Some(version)));
+        first
+            .map(|schema| &schema.layout)
+            .into_iter()
+            .chain(self.other_layouts.get(&(event, Some(version))).into_iter().flatten())
+    }
+
     fn name_provider(&mut self, provider: Uuid, name: &str) {
         self.provider_names.entry(provider).or_insert_with(|| name.to_owned());
     }
 
     fn add(&mut self, event: EventKey, schema: Schema) {
-        self.events.entry(event).or_default().entry(schema.version).or_insert(schema);
+        match self.events.entry(event).or_default().entry(schema.version) {
+            Entry::Vacant(entry) => _ = entry.insert(schema),
+            Entry::Occupied(_) => {
+                let others = self.other_layouts.entry((event, schema.version)).or_default();
+                others.extend((others.len() < MAX_OTHER_LAYOUTS).then_some(schema.layout));
+            }
+        }
     }
 }
 

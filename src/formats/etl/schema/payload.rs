@@ -8,7 +8,7 @@ use crate::formats::etl::bytes::{Cursor, Encoding};
 use crate::trace::{Fields, Value};
 
 /// Arrays of empty structs take no bytes, so a payload's length alone does not bound its values.
-const MAX_VALUES_A_BYTE: usize = 4;
+const MAX_VALUES_PER_BYTE: usize = 4;
 const VALUES_OF_AN_EMPTY_PAYLOAD: usize = 256;
 
 /// How a payload and its layout compare. `unread` is the number of bytes left at the end.
@@ -37,7 +37,7 @@ impl PayloadReader {
     ) -> Fit {
         self.slots.clear();
         self.slots.resize(layout.slots, 0);
-        let values_left = layout.slots + VALUES_OF_AN_EMPTY_PAYLOAD + MAX_VALUES_A_BYTE * payload.len();
+        let values_left = layout.slots + VALUES_OF_AN_EMPTY_PAYLOAD + MAX_VALUES_PER_BYTE * payload.len();
         let mut reading = Reading { memory: self, rest: Cursor(payload), pointer_size, values_left, into };
         let is_whole = reading.properties(&layout.properties).is_some();
         match (is_whole, reading.rest.0.len()) {

@@ -1,5 +1,6 @@
 //! The records that mean something to the reader itself, told by their built-in names.
 
+use super::builtin::{DOTNET_RUNDOWN, DOTNET_RUNTIME};
 use super::{EventKey, Schema, Selector};
 
 /// The id under which a .NET EventSource sends its manifest.
@@ -16,7 +17,7 @@ pub(in crate::formats::etl) enum Phase {
 
 /// Both report the same starts, if both are recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::formats::etl) enum Origin {
+pub(in crate::formats::etl) enum Reporter {
     KernelLogger,
     /// Microsoft-Windows-Kernel-Process.
     Provider,
@@ -25,7 +26,7 @@ pub(in crate::formats::etl) enum Origin {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::formats::etl) enum Purpose {
     Other,
-    Process(Phase, Origin),
+    Process(Phase, Reporter),
     Thread(Phase),
     Image(Phase),
     ContextSwitch,
@@ -35,6 +36,13 @@ pub(in crate::formats::etl) enum Purpose {
     StackByKey,
     /// The addresses that a key stands for.
     StackKey,
+    /// The PDB of an image.
+    DebugId,
+    /// Where a .NET method's code lies.
+    Method(Phase),
+    ManagedModule,
+    /// The stack of the .NET runtime's previous event on the same thread.
+    ManagedStack,
     EventSchema,
     ValueMap,
     ManifestChunk,
@@ -43,8 +51,16 @@ pub(in crate::formats::etl) enum Purpose {
 impl Purpose {
     /// `builtin` is what the built-in tables have for the event.
     pub(in crate::formats::etl) fn of(event: EventKey, builtin: Option<&Schema>) -> Self {
-        if event.selector == Selector::Id(MANIFEST_CHUNK_ID) {
-            return Self::ManifestChunk;
+        match (event.provider, event.selector) {
+            (_, Selector::Id(MANIFEST_CHUNK_ID)) => return Self::ManifestChunk,
+            (DOTNET_RUNTIME, Selector::Id(82)) => return Self::ManagedStack,
+            (DOTNET_RUNTIME, Selector::Id(143)) => return Self::Method(Phase::Start),
+            (DOTNET_RUNTIME, Selector::Id(144)) => return Self::Method(Phase::End),
+            (DOTNET_RUNDOWN, Selector::Id(143 | 144)) => return Self::Method(Phase::Present),
+            (DOTNET_RUNTIME, Selector::Id(152)) | (DOTNET_RUNDOWN, Selector::Id(153 | 154)) => {
+                return Self::ManagedModule;
+            }
+            _ => {}
         }
         let Some(Schema { name: Some(name), opcode_name, .. }) = builtin else { return Self::Other };
         let opcode_name = opcode_name.as_deref().unwrap_or_default();
@@ -55,12 +71,12 @@ impl Purpose {
             _ => None,
         };
         match (name.as_str(), opcode_name, phase) {
-            ("Process", _, Some(phase)) => Self::Process(phase, Origin::KernelLogger),
+            ("Process", _, Some(phase)) => Self::Process(phase, Reporter::KernelLogger),
             ("Thread", _, Some(phase)) => Self::Thread(phase),
             ("Image", _, Some(phase)) => Self::Image(phase),
-            ("ProcessStart", ..) => Self::Process(Phase::Start, Origin::Provider),
-            ("ProcessRundown", ..) => Self::Process(Phase::Present, Origin::Provider),
-            ("ProcessStop", ..) => Self::Process(Phase::End, Origin::Provider),
+            ("ProcessStart", ..) => Self::Process(Phase::Start, Reporter::Provider),
+            ("ProcessRundown", ..) => Self::Process(Phase::Present, Reporter::Provider),
+            ("ProcessStop", ..) => Self::Process(Phase::End, Reporter::Provider),
             ("ThreadStart", ..) => Self::Thread(Phase::Start),
             ("ThreadStop", ..) => Self::Thread(Phase::End),
             ("ImageLoad", ..) => Self::Image(Phase::Start),
@@ -71,6 +87,7 @@ impl Purpose {
             ("StackWalk", "Stack", _) => Self::Stack,
             ("StackWalk", "KernelStackByKey" | "UserStackByKey", _) => Self::StackByKey,
             ("StackWalk", "KeyDelete" | "KeyRundown", _) => Self::StackKey,
+            ("ImageID", "DbgID_RSDS", _) => Self::DebugId,
             ("EventMetadata", "EventInfo", _) => Self::EventSchema,
             ("EventMetadata", "EventMapInfo", _) => Self::ValueMap,
             _ => Self::Other,
@@ -79,6 +96,14 @@ impl Purpose {
 
     pub(in crate::formats::etl) fn is_stack(self) -> bool {
         matches!(self, Self::Stack | Self::StackByKey | Self::StackKey)
+    }
+
+    pub(in crate::formats::etl) fn holds_addresses(self) -> bool {
+        matches!(self, Self::Sample | Self::ManagedStack)
+    }
+
+    pub(in crate::formats::etl) fn names_code(self) -> bool {
+        matches!(self, Self::Image(_) | Self::DebugId | Self::Method(_) | Self::ManagedModule)
     }
 
     pub(in crate::formats::etl) fn is_schema(self) -> bool {

@@ -67,7 +67,7 @@ fn reading_goes_on_after_a_buffer_of_zeros_or_noise() {
             assert_eq!(warnings(&trace), [("damaged_bytes", noise.len() as u64)]);
             let place = format!("byte {}", crate::support::units::count(start as u64));
             assert!(trace.diagnostics().warnings()[0].message.contains(&place));
-            assert_eq!(trace.gaps(), [Span::new(600, 1000)]);
+            assert_eq!(trace.gaps().spans(), [Span::new(600, 1000)]);
             fastrand::Rng::with_seed(seed).fill(&mut noise);
         }
     }
@@ -86,13 +86,16 @@ fn a_buffer_that_was_left_out_is_placed_by_the_sequence_numbers() {
     let mut file = plain();
     (0..).zip(file.chunks_mut(SIZE)).for_each(|(n, it)| it[24..32].copy_from_slice(&u64::to_le_bytes(n)));
     let trace = open([&file[..3 * SIZE], &file[4 * SIZE..]].concat());
-    assert_eq!((warnings(&trace), trace.gaps()), (vec![("missing_buffers", 1)], &[Span::new(600, 1000)][..]));
+    assert_eq!(
+        (warnings(&trace), trace.gaps().spans()),
+        (vec![("missing_buffers", 1)], &[Span::new(600, 1000)][..])
+    );
 }
 
 #[test]
 fn damage_that_may_have_taken_a_processors_only_buffer_puts_all_times_in_doubt() {
     let trace = overwritten(plain(), 5 * SIZE, &[0; SIZE]);
-    assert_eq!(trace.gaps(), [trace.span()]);
+    assert_eq!(trace.gaps().spans(), [trace.span()]);
 }
 
 #[test]
@@ -146,7 +149,10 @@ fn a_bad_record_costs_the_rest_of_its_buffer_and_cannot_move_the_origin() {
     // The zeros begin inside a header that still parses, before its time.
     let trace = overwritten(plain(), second_record + 4, &[0; 200]);
     assert_eq!((missing(&trace), trace.span().end), (vec![8, 9], 1800));
-    assert_eq!((warnings(&trace), trace.gaps()), (vec![("damaged_bytes", 272)], &[Span::new(700, 1000)][..]));
+    assert_eq!(
+        (warnings(&trace), trace.gaps().spans()),
+        (vec![("damaged_bytes", 272)], &[Span::new(700, 1000)][..])
+    );
 }
 
 #[test]
@@ -166,7 +172,7 @@ fn losses_and_bad_clocks_are_reported() {
     let lossy =
         open(Recording::default().to_bytes(&Session { lost_events: 41, lost_buffers: 2, ..session(512) }));
     assert_eq!((lossy.lost_events(), warnings(&lossy)), (41, vec![("lost_buffers", 2), ("lost_events", 41)]));
-    assert_eq!(overwritten(plain(), 3 * SIZE + 52, &[0x22]).gaps(), [Span::new(600, 900)]);
+    assert_eq!(overwritten(plain(), 3 * SIZE + 52, &[0x22]).gaps().spans(), [Span::new(600, 900)]);
     assert_eq!(warnings(&overwritten(plain(), FREQUENCY, &[0; 8])), [("clock_unknown", 1)]);
     let tick = logged(Logging::of("Tick"));
     let backwards = Recording::default().add(at(5), &tick).add(at(3), &tick).open();
@@ -187,6 +193,22 @@ fn a_file_that_shrinks_after_loading_gives_a_diagnostic() {
     std::fs::write(&file, plain()).unwrap();
     let trace = crate::formats::open(file.path(), &LoadOptions::default(), &Progress::default()).unwrap();
     file.as_file().set_len(6 * SIZE as u64).unwrap();
-    assert_eq!((missing(&trace), warnings(&trace)), (vec![16, 17, 18], vec![("unreadable_payload", 3)]));
-    assert!(trace.diagnostics().warnings()[0].message.starts_with("the file has shrunk"));
+    assert_eq!(
+        (missing(&trace), warnings(&trace)),
+        ((1..=EVENTS).collect(), vec![("unreadable_payload", 18)])
+    );
+    assert!(trace.diagnostics().warnings()[0].message.starts_with("the file has changed"));
+}
+
+#[test]
+fn a_circular_file_that_has_wrapped_lacks_its_start() {
+    const MODE: usize = 72 + 32 + 32;
+    let mut file = plain();
+    file[MODE] = 2;
+    assert_eq!(warnings(&open(file.clone())), []);
+    // The newest buffer takes the place of the oldest.
+    let newest = file.split_off(file.len() - SIZE);
+    let trace = overwritten(file, SIZE, &newest);
+    assert_eq!((missing(&trace), warnings(&trace)), (vec![1, 2, 3], vec![("circular_wrapped", 1)]));
+    assert_eq!(trace.gaps().spans(), [Span::new(0, 400)]);
 }

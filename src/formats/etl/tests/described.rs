@@ -117,3 +117,23 @@ fn an_embedded_schema_beats_a_manifest_in_the_trace() {
         .add(at(9), &metadata(32, &info));
     assert_eq!(names(&recording.open())[0], "Embedded/win:Start");
 }
+
+#[test]
+fn a_payload_gets_the_layout_that_it_fits_among_those_of_its_version() {
+    let (flag, bounds) = (bytes().u32(1), bytes().u32s(&[0, 5, 800, 600]));
+    let mut recording = Recording::default();
+    recording.add(at(1), &event(XAML, [64, 0, 0], &flag)).add(at(2), &event(XAML, [64, 0, 0], &bounds));
+    let trace = recording.open();
+    assert_eq!(shown(&trace, XAML), ["Frame: Value=true", "Frame: X=0, Y=5, Width=800, Height=600"]);
+    assert_eq!(warnings(&trace), []);
+}
+
+#[test]
+fn the_oldest_image_records_have_no_process() {
+    let payload = bytes().u64(0x1_0000).u32(0x500).wstr("old.dll");
+    let trace = Recording::default().add(at(1), &kernel([0x14, 3, 0], &payload)).open();
+    assert_eq!(
+        fields(&trace, EventId::new(1)).to_text(),
+        "ImageBase=0x10000, ImageSize=1280, FileName=old.dll"
+    );
+}

@@ -2,7 +2,7 @@
 
 use super::described::{chunk, load_info, load_payload, map_info, metadata};
 use super::manifests::{MANIFEST, paint};
-use super::stacks::with_stack_walks;
+use super::stacks::{with_managed_code, with_stack_walks};
 use super::tracelogging::of_every_type;
 use super::*;
 use crate::demo::etl::PerfInfo;
@@ -38,7 +38,8 @@ fn with_lifetimes_and_slices() -> Recording {
 
 #[test]
 fn fuzz_etl() {
-    let plain = [with_lifetimes_and_slices(), with_stack_walks()].map(|it| it.to_bytes(&session(512)));
+    let plain = [with_lifetimes_and_slices(), with_stack_walks(), with_managed_code()]
+        .map(|it| it.to_bytes(&session(512)));
     let samples = [plain.clone(), plain.map(|file| compress_buffers(&file))].concat();
     fuzz("etl", &samples, &[], |file| {
         if let Ok(trace) = open_bytes(file.to_vec(), &LoadOptions::default()) {

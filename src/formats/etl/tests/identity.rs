@@ -8,6 +8,8 @@ const START_OPCODE: u8 = 1;
 const END_OPCODE: u8 = 2;
 const DC_START: u8 = 3;
 const DC_END: u8 = 4;
+/// Where a 64-bit file has it.
+const BOOT_TIME: usize = 72 + 32 + 248;
 
 impl Recording {
     fn process(&mut self, ticks: u64, opcode: u8, pid: u32, name: &str) -> &mut Self {
@@ -105,4 +107,32 @@ fn a_sample_finds_its_process_through_its_thread() {
         |event| format!("{} {}", trace[trace.process_of(event)].pid, trace[trace.thread_of(event)].label());
     let owners: Vec<String> = named(&trace, "PerfInfo").map(owner).collect();
     assert_eq!(owners, ["50 old (9)", "60 render (9)", "100 thread 104", "? thread 11"]);
+}
+
+#[test]
+fn files_of_one_boot_share_processes_and_pairing_whatever_their_clocks() {
+    let scope = |opcode| event(XAML, [9_999, 0, opcode], &[]);
+    let mut kernel = Recording::default();
+    kernel.process(10, START_OPCODE, 50, "app.exe").add(by(20, 50, 7), &scope(1));
+    // This session starts 3 us later, and counts microseconds from 5,000.
+    let user = |booted_later: u64| {
+        let start_time = session(0).start_time + 30 + booted_later;
+        let session = Session { frequency: 1_000_000, start_ticks: 5_000, start_time, ..session(8192) };
+        let mut file =
+            Recording::default().add(EventContext::new(5_002, 50, 7), &scope(2)).to_bytes(&session);
+        let kernel = kernel.to_bytes(&super::session(8192));
+        let booted = u64::from_le_bytes(kernel[BOOT_TIME..][..8].try_into().unwrap()) + booted_later;
+        file[BOOT_TIME..][..8].copy_from_slice(&booted.to_le_bytes());
+        open(crate::formats::tests::archives::zip(&[("user.etl", &file), ("kernel.etl", &kernel)]))
+    };
+    let last_writer = |trace: &Trace| trace[trace.process_of(EventId::new(trace.len() - 1))].label();
+    let spans = |trace: &Trace| {
+        trace.timeline().slices().iter().map(|it| (it.span.start, it.duration())).collect::<Vec<_>>()
+    };
+    let (same_boot, next_boot) = (user(0), user(600_000_000));
+    assert_eq!(
+        (last_writer(&same_boot), spans(&same_boot)),
+        ("app.exe (50)".into(), vec![(2_000, Some(3_000))])
+    );
+    assert_eq!((last_writer(&next_boot), spans(&next_boot)), ("unnamed (50)".into(), vec![(2_000, None)]));
 }

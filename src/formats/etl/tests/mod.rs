@@ -7,13 +7,14 @@ mod identity;
 mod manifests;
 mod pairing;
 mod records;
+mod schedule;
 mod stacks;
 mod tracelogging;
 
 use uuid::{Uuid, uuid};
 
 use crate::demo::etl::{
-    Descriptor, Event, Fields as Logging, Kernel, Logged, Origin, Payload, Provider, Record, Session,
+    Descriptor, Event, EventContext, Fields as Logging, Kernel, Logged, Payload, Provider, Record, Session,
 };
 use crate::formats::{LoadOptions, open_bytes};
 use crate::trace::{EventId, Fields, Trace};
@@ -26,10 +27,10 @@ const XAML: Uuid = uuid!("531a35ab-63ce-4bcf-aa98-f88c7a89e455");
 
 /// The records of a file, each already encoded.
 #[derive(Default)]
-struct Recording(Vec<(Origin, Payload)>);
+struct Recording(Vec<(EventContext, Payload)>);
 
 impl Recording {
-    fn add(&mut self, origin: Origin, record: &impl Record) -> &mut Self {
+    fn add(&mut self, origin: EventContext, record: &impl Record) -> &mut Self {
         self.0.push((origin, record.encode(origin, Payload::default())));
         self
     }
@@ -51,11 +52,11 @@ fn open(file: Vec<u8>) -> Trace {
     open_bytes(file, &LoadOptions::default()).unwrap()
 }
 
-fn by(ticks: u64, pid: u32, tid: u32) -> Origin {
-    Origin::new(START + ticks, pid, tid)
+fn by(ticks: u64, pid: u32, tid: u32) -> EventContext {
+    EventContext::new(START + ticks, pid, tid)
 }
 
-fn at(ticks: u64) -> Origin {
+fn at(ticks: u64) -> EventContext {
     by(ticks, 100, 104)
 }
 

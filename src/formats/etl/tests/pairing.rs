@@ -1,6 +1,9 @@
 //! Which start a stop closes.
 
+use proptest::prelude::*;
+
 use super::*;
+use crate::support::testing::seeded;
 use crate::trace::Track;
 
 const BEGIN: u8 = 1;
@@ -59,4 +62,41 @@ fn scope_events_pair_by_flag_object_and_name() {
         recording.add(at(ticks), &logged(fields.astr("EventName", name)));
     }
     assert_eq!(slices(&recording.open()), ["Show 1-4 on 104", "Show 2-5 on 104", "Hide 3-? on 104"]);
+}
+
+#[test]
+fn an_event_sources_start_and_stop_pair_under_their_stem() {
+    let mut recording = Recording::default();
+    let events =
+        [("LoadStart", BEGIN), ("AppStart", BEGIN), ("AppStart", END), ("LoadStop", END), ("AppStop", END)];
+    for (ticks, (name, opcode)) in (1..).zip(events) {
+        recording.add(by(ticks, 100, 1), &Logged { opcode, ..logged(Logging::of(name)) });
+    }
+    assert_eq!(slices(&recording.open()), ["Load 1-4 on 1", "AppStart 2-3 on 1"]);
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+    #[test]
+    fn pairs_within_and_across_pieces_follow_the_rule(
+        events in prop::collection::vec((BEGIN..=END, 1u32..3, prop_oneof![3 => Just(0), 1 => 1u128..3]), 0..40),
+    ) {
+        let (mut open, mut expected) = (Vec::new(), Vec::new());
+        for (number, &(opcode, tid, activity)) in (1..).zip(&events) {
+            if opcode == BEGIN {
+                open.push((expected.len(), number, tid, activity));
+                expected.push(format!("Job {number}-? on {tid}"));
+                continue;
+            }
+            let of_activity = |own_thread: bool| {
+                open.iter().rposition(|it| activity != 0 && it.3 == activity && (!own_thread || it.2 == tid))
+            };
+            let found = of_activity(true).or(of_activity(false)).or(open.iter().rposition(|it| it.2 == tid));
+            if let Some((slice, start, started_on, _)) = found.map(|at| open.remove(at)) {
+                let track = if started_on == tid { tid.to_string() } else { "Activities".to_owned() };
+                expected[slice] = format!("Job {start}-{number} on {track}");
+            }
+        }
+        prop_assert_eq!(paired(&events), expected);
+    }
 }

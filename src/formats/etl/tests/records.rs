@@ -10,7 +10,7 @@ use crate::trace::Role;
 fn every_header_is_read_in_both_widths() {
     let page_fault = uuid!("3d6fa8d3-fe05-11d0-9dda-00c04fd7ba7c");
     for (pointer_size, payload) in [(4, bytes().u32s(&[0xa0, 0xb0])), (8, bytes().u64s(&[0xa0, 0xb0]))] {
-        let at = |ticks| Origin { pointer_size, ..at(ticks) };
+        let at = |ticks| EventContext { pointer_size, ..at(ticks) };
         let system = kernel([2, 11, 2], &payload);
         let classic = Classic { guid: page_fault, opcode: 11, level: 0, version: 2, payload: &payload };
         let mut recording = Recording::default();
@@ -44,7 +44,7 @@ fn processors_merge_in_time_order_across_batches_plain_or_compressed() {
         let cpu = if number % 300 == 0 { 3 } else { number % 3 };
         let padding = |values: Payload| values.u16(7_000).zeros(7_000);
         let fields = Logging::of("Tick").u32("n", number.into()).field("padding", &[14], padding);
-        recording.add(Origin { cpu, ..at(number.into()) }, &logged(fields));
+        recording.add(EventContext { cpu, ..at(number.into()) }, &logged(fields));
     }
     let plain = recording.to_bytes(&session(32 << 10));
     for file in [compress_buffers(&plain), plain] {
@@ -106,7 +106,7 @@ fn context_has_the_processor_activities_and_user() {
     let (related, user) = (Uuid::from_u128(2).to_bytes_le(), [1, 1, 0, 0, 0, 0, 0, 5, 18, 0, 0, 0]);
     let items: [(u16, &[u8]); 3] = [(1, &related), (99, &[0; 3]), (2, &user)];
     let record = Event { activity: Uuid::from_u128(1), items: &items, ..event(XAML, [3, 0, 1], &[]) };
-    let trace = Recording::default().add(Origin { cpu: 2, ..at(1) }, &record).open();
+    let trace = Recording::default().add(EventContext { cpu: 2, ..at(1) }, &record).open();
     let mut context = Fields::default();
     trace.decoder().context(EventId::new(1), &mut context);
     assert_eq!(

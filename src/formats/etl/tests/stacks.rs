@@ -2,7 +2,9 @@
 
 use super::*;
 use crate::demo::etl::PerfInfo;
-use crate::trace::{OsId, Role, Scheduling};
+use crate::demo::etl::testing::Classic;
+use crate::trace::testing::{folded_samples, stack_of};
+use crate::trace::{DebugId, Role};
 
 const DRIVER: u64 = 0xffff_f800_0000_0000;
 
@@ -12,7 +14,7 @@ fn walk(ticks: u64, tid: u32, addresses: &[u64]) -> Payload {
 
 fn stacks_of(trace: &Trace, name: &str) -> Vec<String> {
     let named = events(trace).filter(|&event| trace[trace.kind_of(event)].base_name() == name);
-    named.map(|event| trace.decoder().stack(event).join(" ")).collect()
+    named.map(|event| stack_of(trace, event).join(" ")).collect()
 }
 
 /// Two events, whose stacks come in parts, late, and by a key that is used twice.
@@ -30,7 +32,7 @@ pub(super) fn with_stack_walks() -> Recording {
     add(8, [24, 36, 2], bytes().u64s(&[77, 0x1_0020]));
     add(9, [20, 4, 3], image(100, 0x1_0000, r"C:\app.exe"));
     let probe = logged(Logging::of("Probe"));
-    recording.add(Origin { cpu: 1, ..at(2) }, &probe).add(Origin { cpu: 1, ..at(6) }, &probe);
+    recording.add(EventContext { cpu: 1, ..at(2) }, &probe).add(EventContext { cpu: 1, ..at(6) }, &probe);
     recording
 }
 
@@ -55,7 +57,7 @@ fn an_address_is_named_after_the_image_of_its_process_and_time() {
 }
 
 #[test]
-fn scheduling_and_samples_are_read() {
+fn samples_and_wake_ups_have_their_code() {
     let switch = |state| bytes().u32s(&[104, 204]).zeros(6).u8(state).zeros(9);
     let mut recording = Recording::default();
     recording.add(at(1), &kernel([3, 10, 3], &image(100, 0x1_0000, "a.dll")));
@@ -66,13 +68,104 @@ fn scheduling_and_samples_are_read() {
     let trace = recording.add(at(5), &PerfInfo(kernel([5, 36, 4], &switch(5)))).open();
     let of_role =
         |role| events(&trace).filter(|&it| trace[trace.kind_of(it)].role == role).collect::<Vec<_>>();
-    let mut decoder = trace.decoder();
-    assert_eq!(decoder.sampled_module(of_role(Role::Sample)[0]).as_deref(), Some("a.dll"));
-    let switched =
-        |preempted| Scheduling::Switch { from: OsId::number(204), preempted, to: OsId::number(104) };
-    let read: Vec<_> =
-        of_role(Role::Scheduling).into_iter().filter_map(|it| decoder.scheduling(it)).collect();
-    assert_eq!(read, [Scheduling::Wake(OsId::number(104)), switched(true), switched(false)]);
+    assert_eq!(stack_of(&trace, of_role(Role::Sample)[0]), ["a.dll+0x4"]);
     // The stack of a wake-up is that of the thread that caused it.
     assert_eq!(stacks_of(&trace, "Thread"), ["a.dll+0x8", "", ""]);
+}
+
+const RUNTIME: Uuid = uuid!("e13c0d23-ccbc-4e12-931b-d9cc2eee27e4");
+const RUNDOWN: Uuid = uuid!("a669021c-c450-4609-a035-5af59af4df18");
+
+impl Recording {
+    fn sample(&mut self, ticks: u64, address: u64) -> &mut Self {
+        self.add(at(ticks), &PerfInfo(kernel([15, 46, 2], &bytes().u64(address).u32s(&[104, 1]))))
+    }
+
+    /// A method of 0x100 bytes, in a version that no schema describes.
+    fn method(
+        &mut self,
+        ticks: u64,
+        (provider, id): (Uuid, u16),
+        start: u64,
+        class: &str,
+        name: &str,
+    ) -> &mut Self {
+        let payload =
+            bytes().u64s(&[1, 7, start]).u32s(&[0x100, 0, 0]).wstr(class).wstr(name).wstr("void ()");
+        self.add(at(ticks), &event(provider, [id, 9, 37], &payload))
+    }
+}
+
+/// An address is used by two methods in turn, and only the rundown tells of the others.
+pub(super) fn with_managed_code() -> Recording {
+    let mut recording = Recording::default();
+    recording.method(1, (RUNTIME, 143), 0x5000, "App", "First").sample(2, 0x5010);
+    recording.add(at(2), &PerfInfo(kernel([24, 32, 2], &walk(2, 104, &[0x5010, 0x6100]))));
+    recording.method(3, (RUNTIME, 144), 0x5000, "App", "First").method(
+        4,
+        (RUNTIME, 143),
+        0x4ff0,
+        "App",
+        "Second",
+    );
+    recording.sample(5, 0x5010).sample(6, 0x6100);
+    recording.add(at(7), &event(RUNTIME, [999, 0, 0], &[]));
+    recording.add(at(8), &event(RUNTIME, [82, 0, 82], &bytes().u32s(&[0, 2]).u64s(&[0x5010, 0x6004])));
+    recording.method(9, (RUNDOWN, 144), 0x6000, "App", "Main").method(
+        9,
+        (RUNDOWN, 143),
+        0x6100,
+        "NULL",
+        "Stub",
+    );
+    recording.add(at(9), &event(RUNDOWN, [154, 2, 36], &bytes().u64s(&[7, 0, 0]).wstr(r"C:\App.dll")));
+    recording
+}
+
+#[test]
+fn methods_are_named_by_address_and_time_and_a_return_address_by_its_call() {
+    let trace = with_managed_code().open();
+    assert_eq!(folded_samples(&trace), ["200 104 App.Main;App.First", "500 104 App.Second", "600 104 Stub"]);
+    assert_eq!(stacks_of(&trace, "EventId(999)"), ["0x5010 0x6004"]);
+    assert_eq!(trace.frame_names().functions()[0].to_string(), "App.dll!App.Main");
+}
+
+#[test]
+fn a_sample_ends_at_its_address_and_a_key_that_disagrees_is_reported() {
+    let mut recording = Recording::default();
+    recording.sample(1, DRIVER).sample(2, 0x30).sample(3, 0x10);
+    for ticks in 1..=3 {
+        recording.add(at(4), &PerfInfo(kernel([24, 38, 2], &walk(ticks, 104, &[77]))));
+    }
+    let trace = recording.add(at(5), &PerfInfo(kernel([24, 36, 2], &bytes().u64s(&[77, 0x10, 0x20])))).open();
+    assert_eq!(stacks_of(&trace, "PerfInfo"), ["0xfffff80000000000 0x10 0x20", "0x30", "0x10 0x20"]);
+    assert_eq!(warnings(&trace), [("stack_key_mismatch", 1)]);
+}
+
+#[test]
+fn a_pdb_belongs_only_to_the_image_that_it_was_recorded_with() {
+    let pdb = bytes().u64(0x1_0000).u32(100).bytes(&[7; 16]).u32(3).astr(r"D:\out/a.pdb");
+    let image_id = uuid!("b3e675d7-2554-4f18-830b-2762732560de");
+    let [first, second] = ["a.dll", "b.dll"].map(|name| image(100, 0x1_0000, name));
+    let mut recording = Recording::default();
+    recording.add(at(1), &Classic { guid: image_id, opcode: 36, level: 0, version: 2, payload: &pdb });
+    recording
+        .add(at(1), &kernel([3, 10, 3], &first))
+        .sample(2, 0x1_0004)
+        .add(at(3), &kernel([20, 2, 3], &first));
+    let trace = recording.add(at(4), &kernel([3, 10, 3], &second)).sample(5, 0x1_0004).open();
+    let modules: Vec<_> =
+        trace.stacks().modules().map(|(_, it)| (&*it.name, it.size, it.debug_id.clone())).collect();
+    let id = DebugId { pdb_name: "a.pdb".into(), guid: Uuid::from_bytes([7; 16]), age: 3 };
+    assert_eq!(modules, [("a.dll", 0x1_0000, Some(id)), ("b.dll", 0x1_0000, None)]);
+}
+
+#[test]
+fn an_image_of_version_0_is_in_the_process_of_its_header() {
+    let stack = bytes().u64s(&[0, 0x1_0004]);
+    let probe = Event { items: &[(6, &stack)], ..event(WIDGETS.guid, [1, 0, 0], &[]) };
+    let mut recording = Recording::default();
+    recording.add(at(1), &kernel([20, 10, 0], &bytes().u64(0x1_0000).u32(0x100).wstr("a.dll")));
+    recording.add(at(2), &probe).add(by(3, 200, 204), &probe);
+    assert_eq!(stacks_of(&recording.open(), "EventId(1)"), ["a.dll+0x4", "0x10004"]);
 }

@@ -1,6 +1,8 @@
 //! Events that describe themselves, and with them the way each type is shown.
 
 use super::*;
+use crate::query::Query;
+use crate::support::progress::Progress;
 
 const OUT: u8 = 0x80;
 const FIXED: u8 = 0x20;
@@ -133,4 +135,34 @@ fn arrays_of_empty_structs_stop_at_the_limit() {
         |fields: Logging, members| fields.field("s", &[OUT | FIXED | 24, members, 0xff, 0xff], |it| it);
     let (trace, _) = only_event([1, 1, 0].into_iter().fold(Logging::of("E"), repeated));
     assert_eq!(warnings(&trace), [("payload_too_many_values", 1)]);
+}
+
+#[test]
+fn a_search_that_decodes_few_payloads_finds_what_their_text_has() {
+    let mut recording = Recording::default();
+    for (types, value, _) in cases() {
+        for payload in [&value[..], &value[..value.len() / 2], &[&value[..], b"\xfemore"].concat()] {
+            recording.add(at(1), &logged(Logging::of("E").field("Own", &types, |it| it.bytes(payload))));
+        }
+    }
+    let wide = bytes().u8(7).wstr("50 \u{212a}elvin, Plain");
+    recording.add(at(2), &logged(nested())).add(at(2), &event(WIDGETS.guid, [1, 0, 0], &wide));
+    recording.add(at(2), &logged(Logging::of("E").field("t", &[1], |it| it.bytes(&wide[1..]))));
+    let trace = recording.open();
+    let text_of = |index| fields(&trace, EventId::new(index)).to_text().to_lowercase();
+    let texts: Vec<Vec<char>> = (0..trace.len()).map(|index| text_of(index).chars().collect()).collect();
+    let pieces = texts.iter().flat_map(|text| [1, 2, 3, 5].into_iter().flat_map(|len| text.windows(len)));
+    for piece in pieces.collect::<std::collections::BTreeSet<_>>() {
+        if piece.iter().any(|c| matches!(c, '"' | '\\') || c.is_control()) {
+            continue;
+        }
+        let query = Query::parse(&format!("Payload Contains \"{}\"", String::from_iter(piece))).unwrap();
+        let found = query.bind(&trace, &[]).unwrap().collect(&Progress::default()).unwrap();
+        let expected = (0..texts.len()).filter(|&at| texts[at].windows(piece.len()).any(|it| it == piece));
+        assert_eq!(
+            found.iter().map(EventId::index).collect::<Vec<_>>(),
+            expected.collect::<Vec<_>>(),
+            "{query}"
+        );
+    }
 }

@@ -1,15 +1,17 @@
 //! Bundles of kernel events: one CPU's, some as messages and the scheduler's as packed arrays.
 
+mod described;
 mod marker;
 mod scan;
 
-pub(super) use self::marker::Marker;
+pub(super) use self::described::DescribedEvents;
 pub(super) use self::scan::{Compact, KernelScan};
 
 use std::ops::Range;
 
 use super::clocks;
 use super::wire::{Extent, Reader, Wire};
+use crate::import::flags_mark_interrupt;
 
 /// The fields of `FtraceEvent` that mean something here.
 pub(super) mod event {
@@ -31,13 +33,19 @@ pub(super) mod event {
     }
 }
 
-/// Stands for the kernel's own clocks, which no snapshot has.
-const KERNEL_CLOCK: u32 = u32::MAX;
+const EVENT_DESCRIPTORS: u32 = 11;
+const WAKING_COMMON_FLAGS: u32 = 12;
 
 pub(super) struct Bundle {
     cpu: u32,
     clock: u32,
+    /// One moment on its clock, and on BOOTTIME.
+    clock_pair: Option<[i64; 2]>,
+    /// All of it, if it describes events.
+    descriptors: Option<Extent>,
     has_lost_events: bool,
+    /// The time of the last event in this CPU's bundle before, or 0 if there was none.
+    previous_end: u64,
     /// Where its parts are in `KernelEvents`.
     events: Range<usize>,
     compact: Range<usize>,
@@ -48,12 +56,14 @@ struct Event {
     time: u64,
     tid: u32,
     field: u32,
+    in_interrupt: bool,
     payload: Extent,
 }
 
 struct CompactEvent {
     time: u64,
     is_switch: bool,
+    in_interrupt: bool,
     tid: i32,
     priority: i32,
     /// The state of the outgoing thread, or the CPU that a woken one will run on.
@@ -79,12 +89,13 @@ impl KernelEvents {
     /// Adds the switches or the wakings of a `CompactSched`, given the numbers of their arrays.
     fn add_compact(&mut self, arrays: Reader<'_>, numbers: [u32; 5], is_switch: bool) -> Option<()> {
         let [times, mut tids, mut priorities, mut details, mut comms] = numbers.map(|it| arrays.varints(it));
-        let mut time = 0u64;
+        let (mut time, mut flags) = (0u64, arrays.varints(WAKING_COMMON_FLAGS));
         for delta in times {
             time = time.wrapping_add(delta);
             self.compact.push(CompactEvent {
                 time,
                 is_switch,
+                in_interrupt: !is_switch && flags.next().is_some_and(flags_mark_interrupt),
                 tid: tids.next()? as i32,
                 priority: priorities.next()? as i32,
                 detail: details.next()?.cast_signed(),
@@ -100,7 +111,8 @@ impl Bundle {
     pub(super) fn parse(body: &[u8], chunk: &[u8], into: &mut KernelEvents) -> Option<Self> {
         let (events, compact, comms) = (into.events.len(), into.compact.len(), into.comms.len());
         let (mut cpu, mut clock, mut has_lost_events) = (0, clocks::BOOTTIME, false);
-        let mut fields = Reader(body);
+        let (mut fields, mut previous_end) = (Reader(body), 0);
+        let (mut own_time, mut boot_time, mut descriptors) = (None, None, None);
         for field in &mut fields {
             match field {
                 (1, Wire::Varint(number)) => cpu = number as u32,
@@ -112,8 +124,14 @@ impl Bundle {
                     into.add_compact(arrays, [1, 3, 4, 2, 6], true)?;
                     into.add_compact(arrays, [7, 8, 10, 9, 11], false)?;
                 }
-                (5, Wire::Varint(1..=3)) => clock = KERNEL_CLOCK,
+                (5, Wire::Varint(1)) => clock = clocks::FTRACE_UNKNOWN,
+                (5, Wire::Varint(2)) => clock = clocks::FTRACE_GLOBAL,
+                (5, Wire::Varint(3)) => clock = clocks::FTRACE_LOCAL,
                 (5, Wire::Varint(4)) => clock = clocks::MONOTONIC_RAW,
+                (6, Wire::Varint(time)) => own_time = Some(time.cast_signed()),
+                (7, Wire::Varint(time)) => boot_time = Some(time.cast_signed()),
+                (EVENT_DESCRIPTORS, Wire::Bytes(_)) => descriptors = Some(Extent::of(body, chunk)),
+                (9 | 10, Wire::Varint(time)) => previous_end = time,
                 _ => {}
             }
         }
@@ -122,7 +140,10 @@ impl Bundle {
         fields.is_finished().then_some(Self {
             cpu,
             clock,
+            clock_pair: own_time.zip(boot_time).map(<[_; 2]>::from),
+            descriptors,
             has_lost_events,
+            previous_end,
             events: events..into.events.len(),
             compact: compact..into.compact.len(),
             comms: comms..into.comms.len(),
@@ -135,16 +156,18 @@ impl Event {
     fn parse(body: &[u8], chunk: &[u8]) -> Option<Self> {
         // One with no payload counts as a field 0 that holds the whole event.
         let (mut time, mut tid, mut payload) = (None, 0, (0, body));
-        let mut fields = Reader(body);
+        let (mut fields, mut in_interrupt) = (Reader(body), false);
         for field in &mut fields {
             match field {
                 (1, Wire::Varint(value)) => time = Some(value),
                 (2, Wire::Varint(value)) => tid = value as u32,
+                (5, Wire::Varint(flags)) => in_interrupt = flags_mark_interrupt(flags),
                 (number, Wire::Bytes(bytes)) => payload = (number, bytes),
                 _ => {}
             }
         }
-        let event = Self { time: time?, tid, field: payload.0, payload: Extent::of(payload.1, chunk) };
+        let event =
+            Self { time: time?, tid, field: payload.0, in_interrupt, payload: Extent::of(payload.1, chunk) };
         fields.is_finished().then_some(event)
     }
 }

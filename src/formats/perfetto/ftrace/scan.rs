@@ -2,18 +2,18 @@
 
 use foldhash::HashMap;
 
-use super::{Bundle, CompactEvent, Event, Marker, event};
+use super::{Bundle, CompactEvent, EVENT_DESCRIPTORS, Event, described, event};
 use crate::formats::perfetto::chunk::{Locator, Parsed};
-use crate::formats::perfetto::clocks::Moment;
-use crate::formats::perfetto::findings::{Findings, Origin, Place};
-use crate::formats::perfetto::kinds::{Form, Sort};
-use crate::formats::perfetto::losses::Stream;
-use crate::formats::perfetto::texts::{Generation, Text};
+use crate::formats::perfetto::findings::{EventContext, Findings, Place};
+use crate::formats::perfetto::kinds::{EventType, Form};
+use crate::formats::perfetto::strings::{Generation, StringId};
+use crate::formats::perfetto::tasks::TaskEvent;
 use crate::formats::perfetto::wire::Reader;
-use crate::formats::trace_event::Phase;
-use crate::trace::KindId;
-
-const CLONE_THREAD: u64 = 0x1_0000;
+use crate::formats::trace_event::{Marker, Phase};
+use crate::import::CLONE_THREAD;
+use crate::import::Moment;
+use crate::import::Stream;
+use crate::trace::KindKey;
 
 /// A switch or a waking from packed arrays, which can't be read back one at a time.
 #[derive(Clone, Copy)]
@@ -22,19 +22,19 @@ pub(in crate::formats::perfetto) struct Compact {
     pub(crate) priority: i32,
     /// The state of the outgoing thread, or the CPU that a woken one will run on.
     pub(crate) detail: i32,
-    pub(crate) comm: Text,
+    pub(crate) comm: StringId,
 }
 
 #[derive(Default)]
 struct Cpu {
-    stream: Stream,
+    stream: Stream<Moment>,
     running: Option<u32>,
 }
 
 /// How the events of one field number get their kind.
 #[derive(Clone, Copy)]
 struct Known {
-    plain: KindId,
+    plain: KindKey,
     can_be_marker: bool,
 }
 
@@ -42,7 +42,7 @@ struct Known {
 pub(in crate::formats::perfetto) struct KernelScan {
     cpus: HashMap<u32, Cpu>,
     known: HashMap<u32, Known>,
-    comms: Vec<Text>,
+    comms: Vec<StringId>,
 }
 
 impl KernelScan {
@@ -57,10 +57,23 @@ impl KernelScan {
         let (events, compact) =
             (&kernel.events[bundle.events.clone()], &kernel.compact[bundle.compact.clone()]);
         let moment = |time: u64| Moment { clock: bundle.clock, time: time.cast_signed() };
-        let origin =
-            |tid| Origin { clock: bundle.clock, generation, place: Place::Cpu { cpu: bundle.cpu, tid } };
+        let context = |tid| EventContext {
+            clock: bundle.clock,
+            generation,
+            place: Place::Cpu { cpu: bundle.cpu, tid },
+        };
+
+        if let Some([own, boot]) = bundle.clock_pair {
+            found.snapshots.link_to_boot(Moment { clock: bundle.clock, time: own }, boot);
+        }
+        if let Some(body) = bundle.descriptors {
+            body.reader(contents).messages(EVENT_DESCRIPTORS).for_each(|it| found.described.add(it));
+        }
 
         let cpu = self.cpus.entry(bundle.cpu).or_default();
+        if cpu.stream.latest().is_none() && bundle.previous_end != 0 {
+            found.scheduler.overwritten_until.push(moment(bundle.previous_end));
+        }
         if bundle.has_lost_events {
             found.losses.kernel_lost(&mut cpu.stream, found.place);
         }
@@ -74,19 +87,22 @@ impl KernelScan {
 
         self.comms.clear();
         let comms = kernel.comms[bundle.comms.clone()].iter();
-        self.comms.extend(comms.map(|comm| found.texts.add(&contents[comm.range()])));
+        self.comms.extend(comms.map(|comm| found.strings.add(&contents[comm.range()])));
         let [waking, switch] =
-            [Form::CompactWaking, Form::CompactSwitch].map(|form| found.kind(Sort::of(form)));
-        for &CompactEvent { time, is_switch, tid, priority, detail, comm } in compact {
+            [Form::CompactWaking, Form::CompactSwitch].map(|form| found.kind(EventType::of(form)));
+        for &CompactEvent { time, is_switch, in_interrupt, tid, priority, detail, comm } in compact {
             let comm =
                 usize::try_from(comm).ok().and_then(|at| self.comms.get(at)).copied().unwrap_or_default();
             let locator = Locator(found.compact.len() as u64);
+            if in_interrupt {
+                found.scheduler.in_interrupt[1].push(locator);
+            }
             found.compact.push(Compact { tid, priority, detail: detail as i32, comm });
-            found.tasks.name_thread(tid.into(), comm);
+            found.tasks.add_repeated(moment(time), tid.into(), TaskEvent::Named(comm));
             found.add(
                 time.cast_signed(),
                 if is_switch { switch } else { waking },
-                origin(cpu.running),
+                context(cpu.running),
                 locator,
             );
             if is_switch {
@@ -96,15 +112,18 @@ impl KernelScan {
 
         for event in events {
             let payload = event.payload.reader(contents);
-            let kind = self.kind(event, payload, found);
+            let kind = self.kind(event, payload, moment(event.time), found);
             note_threads(event, payload, moment(event.time), found);
             let locator = Locator::new(found.chunks.len(), event.payload, contents);
-            found.add(event.time.cast_signed(), kind, origin(Some(event.tid)), locator);
+            if event.in_interrupt && event::is_scheduling(event.field) {
+                found.scheduler.in_interrupt[0].push(locator);
+            }
+            found.add(event.time.cast_signed(), kind, context(Some(event.tid)), locator);
         }
     }
 
     /// Every CPU's stream, for the losses that nothing follows.
-    pub(crate) fn streams(&self) -> impl Iterator<Item = &Stream> {
+    pub(crate) fn streams(&self) -> impl Iterator<Item = &Stream<Moment>> {
         self.cpus.values().map(|cpu| &cpu.stream)
     }
 
@@ -113,10 +132,15 @@ impl KernelScan {
         &mut self,
         &Event { field, tid, .. }: &Event,
         payload: Reader<'_>,
+        moment: Moment,
         found: &mut Findings,
-    ) -> KindId {
+    ) -> KindKey {
+        if field >= described::FIRST_FIELD {
+            let form = Form::Described(found.described.index_of(field));
+            return found.kind(EventType::of(form));
+        }
         let known = *self.known.entry(field).or_insert_with(|| Known {
-            plain: found.kind(Sort::of(Form::Ftrace(field))),
+            plain: found.kind(EventType::of(Form::Ftrace(field))),
             can_be_marker: Marker::can_be_in(field),
         });
         let (form, name) = if field == event::GENERIC {
@@ -126,14 +150,14 @@ impl KernelScan {
         {
             // Drivers, and programs that log for others, put any pid in their markers.
             if let (event::PRINT, Phase::Begin, Some(pid)) = (field, marker.phase, marker.pid) {
-                found.tasks.guess_process(tid.into(), pid);
+                found.tasks.add_repeated(moment, tid.into(), TaskEvent::LikelyOf { pid });
             }
             (Form::Marker(field, marker.phase), marker.name)
         } else {
             return known.plain;
         };
-        let name = found.texts.add(name);
-        found.kind(Sort { name, ..Sort::of(form) })
+        let name = found.strings.add(name);
+        found.kind(EventType { name, ..EventType::of(form) })
     }
 }
 
@@ -148,12 +172,14 @@ fn note_threads(event: &Event, payload: Reader<'_>, moment: Moment, found: &mut 
         _ => return,
     };
     let Some(tid) = payload.int(tid_field) else { return };
-    let Findings { tasks, texts, .. } = found;
-    tasks.name_thread(tid, texts.add(payload.bytes(comm_field).unwrap_or_default()));
-    match event.field {
-        event::TASK_NEWTASK if payload.uint(3).unwrap_or(0) & CLONE_THREAD == 0 => tasks.forked(tid, moment),
-        event::TASK_NEWTASK => tasks.cloned(tid, event.tid.into()),
-        event::SCHED_PROCESS_EXIT => payload.int(3).into_iter().for_each(|pid| tasks.set_process(tid, pid)),
-        _ => {}
-    }
+    let Findings { tasks, strings, .. } = found;
+    let named = TaskEvent::Named(strings.add(payload.bytes(comm_field).unwrap_or_default()));
+    let change = match event.field {
+        event::TASK_NEWTASK if payload.uint(3).unwrap_or(0) & CLONE_THREAD == 0 => TaskEvent::Forked,
+        event::TASK_NEWTASK => TaskEvent::Cloned { creator: event.tid.into() },
+        event::SCHED_PROCESS_EXIT => TaskEvent::Exited { pid: payload.int(3) },
+        _ => return tasks.add_repeated(moment, tid, named),
+    };
+    tasks.add(moment, tid, change);
+    tasks.add(moment, tid, named);
 }

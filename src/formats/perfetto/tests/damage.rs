@@ -121,6 +121,10 @@ fn fuzz_perfetto() {
         events::with_compressed_resets(),
         kernel::with_markers(),
         kernel::with_scheduling(),
+        kernel::with_described_events(),
+        android::with_frames(),
+        android::with_stats(),
+        android::with_log(),
     ];
     fuzz("perfetto", &samples.map(|file| file.0), &["\n", "|", "B|1|", "\x68\x01", "\x68\x02"], |file| {
         if let Ok(trace) = open_bytes(file.to_vec(), &LoadOptions::default()) {

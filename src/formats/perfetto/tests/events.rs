@@ -32,6 +32,20 @@ fn events_take_their_thread_and_process_from_their_track() {
 }
 
 #[test]
+fn events_that_are_written_alike_follow_what_their_ids_mean_at_the_time() {
+    let define =
+        |table, iid, text: &str| packet(1).with(12, proto().with(table, proto().uint(1, iid).bytes(2, text)));
+    let alike = || proto().uint(9, INSTANT).uint(11, THREAD).uint(10, 1).uint(3, 1).uint(3, 2);
+    let file =
+        File::with_thread().add(define(1, 1, "ui")).add(define(1, 2, "gfx")).at(0, alike()).at(1, alike());
+    let file = file.add(define(2, 1, "first")).at(2, alike()).at(3, alike());
+    let trace = file.add(define(2, 1, "second")).at(4, alike()).open();
+    let kinds = (0..5).map(|event| &trace[trace.kind_of(EventId::new(event))]);
+    let names: Vec<_> = kinds.map(|kind| format!("{} {}", trace[kind.provider].name, kind.name())).collect();
+    assert_eq!(names, ["ui,gfx #1", "ui,gfx #1", "ui,gfx first", "ui,gfx first", "ui,gfx second"]);
+}
+
+#[test]
 fn a_terminating_id_ends_its_flow() {
     let trace = with_tracks().open();
     let arrows = trace.timeline().flows().iter().map(|flow| (flow.from.event.index(), flow.to.event.index()));
@@ -88,6 +102,16 @@ fn incremental_counters_add_up_until_the_state_is_cleared() {
         events(&trace)[..3],
         ["0 bytes 10/? value=20", "1 tick 10/11 bytes=50", "2 load 10/? value=0.5"]
     );
+}
+
+#[test]
+fn a_counter_has_the_unit_of_its_track() {
+    for (counter, unit) in [(proto().uint(3, 3), "bytes"), (proto().bytes(6, "mA"), "mA")] {
+        let file = File::default().track(proto().uint(1, 5).bytes(2, "heap").with(8, counter));
+        let trace = file.at(0, event(COUNTER, 5, "").uint(30, 2)).open();
+        assert_eq!(events(&trace), [format!("0 heap ?/? value=2, unit={unit}")]);
+        assert_eq!(trace.timeline().counters()[0].label(), format!("heap ({unit})"));
+    }
 }
 
 pub(super) fn with_annotations() -> File {
@@ -157,9 +181,9 @@ fn a_name_that_was_never_interned_shows_its_number() {
 #[test]
 fn packets_that_are_not_read_are_counted_by_name() {
     let file =
-        [66, 66, 999].iter().fold(File::default(), |file, &field| file.add(packet(1).with(field, proto())));
+        [37, 37, 999].iter().fold(File::default(), |file, &field| file.add(packet(1).with(field, proto())));
     assert_eq!(
         file.open().facts(),
-        [("packets not read".to_owned(), "2 perf_sample, 1 of field 999".to_owned())]
+        [("packets not read".to_owned(), "2 profile_packet, 1 of field 999".to_owned())]
     );
 }

@@ -1,10 +1,12 @@
 //! Small traces, written field by field. Field numbers are spelled out so that the tests do not
 //! share a mistake with the reader's constants.
 
+mod android;
 mod clocks;
 mod damage;
 mod events;
 mod kernel;
+mod stacks;
 
 use std::io::Write;
 
@@ -141,5 +143,5 @@ fn warnings(trace: &Trace) -> Vec<(&'static str, u64)> {
 }
 
 fn gaps(trace: &Trace) -> Vec<(Nanos, Nanos)> {
-    trace.gaps().iter().map(|gap| (gap.start, gap.end)).collect()
+    trace.gaps().spans().iter().map(|gap| (gap.start, gap.end)).collect()
 }

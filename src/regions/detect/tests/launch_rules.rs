@@ -2,8 +2,9 @@
 
 use uuid::uuid;
 
+use crate::analysis::launches::Launches;
 use crate::regions::testing::*;
-use crate::regions::{Mode, RegionSet, default_process, detect};
+use crate::regions::{Mode, RegionSet, detect};
 use crate::support::progress::Progress;
 use crate::trace::testing::TestTrace;
 use crate::trace::{Trace, Value};
@@ -157,7 +158,8 @@ fn the_default_process_has_most_regions_then_started_in_the_trace_then_is_busies
         }
         let own = |name| launch_region(name, &event(name), "", &["ProcessDependent"]);
         let (trace, set) = (trace.build(), load(&(own("a") + &own("b"))));
-        let picked = default_process(&trace, &launches(&trace, &set, Mode::PerInstance)).unwrap();
+        let found = Launches::detect(&trace, set.into(), Mode::PerInstance, &Progress::default()).unwrap();
+        let picked = found.default_process(&trace).unwrap();
         trace[picked].title()
     };
     assert_eq!(default(&[("one", Some(0), "a x x"), ("two", None, "a b")]), "two");
@@ -171,4 +173,61 @@ fn detection_can_be_cancelled() {
     let progress = Progress::default();
     progress.cancel();
     assert!(detect(&xaml_launch(1), &RegionSet::built_in(), Mode::PerInstance, &progress).is_err());
+}
+
+#[test]
+fn an_instance_keeps_what_it_wrote_from_the_others_of_its_program() {
+    let trace = || {
+        let mut trace = TestTrace::default();
+        for (pid, start) in [(1, None), (2, None), (3, Some(30))] {
+            trace.process(pid, "app", start);
+            for (time, name) in [(0, "a"), (5, "b")] {
+                trace.instant(10 * i64::from(pid - 1) + time, name).field("app", Value::Text("app"));
+            }
+        }
+        trace
+    };
+    for end in [event, naming_event] {
+        let phase = launch_region("P", &end("a"), &end("b"), &[]);
+        assert_eq!(found(trace(), &phase), ["1: P 0-5", "2: P 10-15", "3: P 20-25"]);
+    }
+}
+
+#[test]
+fn a_package_names_its_app_and_not_its_helpers_or_a_namesake() {
+    let mut trace = TestTrace::default();
+    for (pid, name, start, package) in [
+        (1, "Editor.exe", 100, Some("1f2e_1.0.0.0_x64__pub")),
+        (2, "RuntimeBroker.exe", 150, Some("1f2e_1.0.0.0_x64__pub")),
+        (3, "App.exe", 10, None),
+    ] {
+        let process = trace.process(pid, name, Some(start));
+        set_package(&mut trace, process, package);
+    }
+    trace.process(9, "shell.exe", None);
+    trace.instant(0, "click").field("app", Value::Text("1F2E_pub!App"));
+    trace.instant(149, "ready").field("app", Value::Text("1f2e_1.0.0.0_x64__pub"));
+    let [own, reference] =
+        in_both_modes(trace, &launch_region("P", &naming_event("click"), &naming_event("ready"), &[]));
+    assert_eq!(own, ["1: P 0-149"]);
+    assert!(reference.is_empty());
+}
+
+#[test]
+fn a_region_that_strays_across_processes_gets_a_warning_with_the_cure() {
+    let warnings = |regions: &str| {
+        let mut trace = TestTrace::default();
+        let [one, two, _] =
+            [(1, "one"), (2, "two"), (3, "idle")].map(|(pid, name)| trace.process(pid, name, None));
+        trace.on(one, 1).instant(0, "a").instant(0, "click").on(two, 2).instant(1, "a").instant(2, "b");
+        trace.instant(2, "ready").on(one, 1).instant(3, "b");
+        let trace = trace.build();
+        launches(&trace, &load(regions), Mode::PerInstance);
+        trace.diagnostics().warnings().into_iter().map(|it| it.message).collect::<String>()
+    };
+    assert!(warnings(&between("P", "a", "b", "")).contains("<Match><Event PID=\"true\"/></Match>"));
+    assert!(warnings(&launch_region("P", &event("a"), &event("b"), &[])).contains("<ProcessDependent>"));
+    assert_eq!(warnings(&between("P", "a", "b", "<Match><Event PID='true'/></Match>")), "");
+    assert_eq!(warnings(&between("P", "click", "ready", "")), "");
+    assert_eq!(warnings(&launch_region("P", &event("a"), &event("b"), &["ProcessDependent"])), "");
 }

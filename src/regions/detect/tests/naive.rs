@@ -66,7 +66,9 @@ impl World {
     }
 
     fn owner(&self, me: usize, end: End, event: &Event) -> usize {
-        if let Some(announced) = event.announces.filter(|_| end.names_process) {
+        if let Some(announced) = event.announces
+            && end.names_process
+        {
             return announced;
         }
         let competes = |other: usize| match end.names_process {
@@ -74,8 +76,11 @@ impl World {
             false => self.processes[other].image == self.processes[me].image,
         };
         let everyone = 0..self.processes.len();
-        let mut left: Vec<usize> =
-            everyone.filter(|&it| it == me || (self.processes[it].start.is_some() && competes(it))).collect();
+        let mut left: Vec<usize> = everyone
+            .filter(|&it| {
+                it == me || ((self.processes[it].start.is_some() || it == event.writer) && competes(it))
+            })
+            .collect();
         let longest = left.iter().map(|&it| self.token(it).len()).max().unwrap();
         left.retain(|&it| self.token(it).len() == longest);
         if left.contains(&event.writer) {
@@ -101,6 +106,9 @@ impl World {
                 .filter_map(|(at, event)| Some((event.time, self.last_frame(me, stop, at)?)))
                 .collect();
         }
+        if stop.name == "z" {
+            return self.spans_to_ends_of_slices(me, start, stop);
+        }
         let (mut spans, mut open) = (Vec::new(), None);
         for event in &self.events {
             match open {
@@ -110,6 +118,23 @@ impl World {
                     open = None;
                 }
                 _ => {}
+            }
+        }
+        spans
+    }
+
+    /// Complete events as stops: each takes effect at its end.
+    fn spans_to_ends_of_slices(&self, me: usize, start: End, stop: End) -> Vec<(Nanos, Nanos)> {
+        let seen = |end| self.events.iter().enumerate().filter(move |(_, event)| self.sees(me, end, event));
+        let (mut spans, mut closed) = (Vec::new(), None::<(Nanos, usize)>);
+        for (at, event) in seen(start) {
+            if closed.is_some_and(|(end, by)| event.time < end || at < by) {
+                continue;
+            }
+            let ends = seen(stop).map(|(at, it)| (it.time + slice_length(at), at));
+            if let Some(end) = ends.filter(|&end| end > (event.time, at)).min() {
+                spans.push((event.time, end.0));
+                closed = Some(end);
             }
         }
         spans
@@ -137,27 +162,41 @@ impl World {
         let mut trace = TestTrace::default();
         for process in &self.processes {
             let id = trace.process(process.pid, IMAGES[process.image].0, process.start);
-            process.end.into_iter().for_each(|time| exit(&mut trace, id, time));
+            if let Some(time) = process.end {
+                exit(&mut trace, id, time);
+            }
         }
         for (index, event) in self.events.iter().enumerate() {
             trace.on(ProcessId::new(event.writer), 1);
             match event.name {
                 "FrameStart" => trace.begin(event.time, "Frame"),
                 "FrameStop" => trace.end(event.time, "Frame"),
+                "z" => {
+                    trace.complete(event.time, "z", slice_length(index)).field("app", Value::Text(event.app))
+                }
                 name => trace.instant(event.time, name).field("app", Value::Text(event.app)),
             };
-            event.announces.into_iter().for_each(|it| announce(&mut trace, index, ProcessId::new(it)));
+            if let Some(it) = event.announces {
+                announce(&mut trace, index, ProcessId::new(it));
+            }
         }
         trace
     }
 }
 
+fn slice_length(event: usize) -> Nanos {
+    event as Nanos * 7 % 11
+}
+
 /// Every mix of flags and of ends that name the process, as XML and as the naive detector takes it.
 fn definitions() -> (String, Vec<(End, Option<End>)>) {
     let (mut xml, mut ends) = (String::new(), Vec::new());
-    let stops = [None, Some(("y", false)), Some(("y", true)), Some(("x", true)), Some(("Frame", false))];
+    let stops = [("y", false), ("y", true), ("x", true), ("z", false), ("z", true), ("Frame", false)];
+    let stops = || stops.map(Some).into_iter().chain([None]);
     for flag in [None, Some("ProcessDependent"), Some("ProcessDependentEnd")] {
-        for (names_process, stop) in [false, true].into_iter().flat_map(|it| stops.map(|stop| (it, stop))) {
+        for (names_process, stop) in
+            [false, true].into_iter().flat_map(|it| stops().map(move |stop| (it, stop)))
+        {
             let start = End { name: "x", names_process, own_only: flag == Some("ProcessDependent") };
             let stop =
                 stop.map(|(name, names_process)| End { name, names_process, own_only: flag.is_some() });
@@ -180,8 +219,8 @@ fn world(seed: u64, mode: Mode) -> World {
         Process { pid: rng.u32(10..14), image: rng.usize(..images), start, end }
     });
     let processes = processes.collect();
-    let names = ["x", "y", "FrameStart", "FrameStop", "FrameStart", "FrameStop"];
-    let variety = if rng.bool() { 2 } else { names.len() };
+    let names = ["x", "y", "z", "FrameStart", "FrameStop", "FrameStart", "FrameStop"];
+    let variety = if rng.bool() { 3 } else { names.len() };
     let mut events: Vec<Event> = (0..rng.usize(1..25 * variety))
         .map(|index| Event {
             time: if index == 0 { 0 } else { rng.i64(0..length) },

@@ -1,0 +1,1 @@
+"""One module per tool that records a trace; see record_fixtures.py."""
