@@ -184,7 +184,7 @@ fn find_events(wanted: &[(Nanos, u64, ProcessId)], events: &Columns) -> HashMap<
         let by_locator: HashMap<u64, ProcessId> = together.iter().map(|it| (it.1, it.2)).collect();
         let first = events.times.partition_point(|&other| other < time);
         for at in (first..events.len()).take_while(|&at| events.times[at] == time) {
-            found.extend(by_locator.get(&events.locators[at]).map(|&it| (EventId::new(at), it)));
+            found.extend(by_locator.get(&events.locators.get(at)).map(|&it| (EventId::new(at), it)));
         }
     }
     found

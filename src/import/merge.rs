@@ -7,8 +7,8 @@ use super::{Imported, LoadError, TooManyEvents};
 use crate::support::text::printable;
 use crate::support::units::{self, counted};
 use crate::trace::{
-    Catalog, Columns, Diagnostics, EventId, KindId, Nanos, PartId, PartRecord, ProcessId, Tables, ThreadId,
-    Trace, WarningKind,
+    Catalog, Columns, Diagnostics, EventId, KindId, Locators, Nanos, PartId, PartRecord, ProcessId, Tables,
+    ThreadId, Trace, WarningKind,
 };
 
 const MAX_PARTS: usize = 100_000;
@@ -155,19 +155,25 @@ pub(crate) fn merge_columns<K: Copy, T: Copy>(mut parts: Vec<Columns<K, T>>) -> 
     if parts.len() <= 1 {
         return parts.pop().unwrap_or_default();
     }
-    let later = merge_columns(parts.split_off(parts.len() / 2));
-    let earlier = merge_columns(parts);
+    let mut later = merge_columns(parts.split_off(parts.len() / 2));
+    let mut earlier = merge_columns(parts);
     let mut from_later = vec![0_u64; (earlier.len() + later.len()).div_ceil(64)];
     let mut before = 0;
     for (index, &time) in later.times.iter().enumerate() {
         before += earlier.times[before..].iter().take_while(|&&other| other <= time).count();
         from_later[(before + index) / 64] |= 1 << ((before + index) % 64);
     }
+    let mut high = Vec::new();
+    if earlier.locators.is_wide() || later.locators.is_wide() {
+        earlier.locators.widen();
+        later.locators.widen();
+        high = interleave(earlier.locators.high, later.locators.high, &from_later);
+    }
     Columns {
         times: interleave(earlier.times, later.times, &from_later),
         kinds: interleave(earlier.kinds, later.kinds, &from_later),
         threads: interleave(earlier.threads, later.threads, &from_later),
-        locators: interleave(earlier.locators, later.locators, &from_later),
+        locators: Locators { low: interleave(earlier.locators.low, later.locators.low, &from_later), high },
     }
 }
 
@@ -203,14 +209,13 @@ mod tests {
         #[test]
         fn merging_is_a_stable_sort(mut parts in prop::collection::vec(prop::collection::vec(0i64..30, 0..90), 0..7)) {
             parts.iter_mut().for_each(|times| times.sort_unstable());
-            let columns = |(part, times): (usize, &Vec<i64>)| Columns {
-                times: times.clone(),
-                kinds: vec![part; times.len()],
-                threads: times.clone(),
-                locators: (0..times.len() as u64).collect(),
+            let columns = |(part, times): (usize, &Vec<i64>)| {
+                let mut locators = Locators::default();
+                locators.extend((0..times.len() as u64).map(|at| at << (part % 3 * 15)));
+                Columns { times: times.clone(), kinds: vec![part; times.len()], threads: times.clone(), locators }
             };
             let rows = |it: Columns<usize, i64>| -> Vec<_> {
-                (0..it.len()).map(|at| (it.times[at], it.kinds[at], it.threads[at], it.locators[at])).collect()
+                (0..it.len()).map(|at| (it.times[at], it.kinds[at], it.threads[at], it.locators.get(at))).collect()
             };
             let mut expected: Vec<_> = parts.iter().enumerate().map(columns).flat_map(rows).collect();
             expected.sort_by_key(|row| row.0);

@@ -32,7 +32,7 @@ impl RawEvents {
             time: self.times[index],
             kind: self.kinds[index],
             writer: self.threads[index],
-            locator: self.locators[index],
+            locator: self.locators.get(index),
         }
     }
 
@@ -49,7 +49,7 @@ impl RawEvents {
         self.times.truncate(at);
         self.kinds.truncate(at);
         self.threads.truncate(at);
-        self.locators.truncate(at);
+        self.locators.halves_mut().for_each(|half| half.truncate(at));
     }
 }
 
@@ -124,7 +124,11 @@ impl Sorter {
                 insert(kinds, &places, &late, |row| row.kind);
             },
             || {
-                insert(locators, &places, &late, |row| row.locator);
+                if locators.is_wide() || late.iter().any(|row| row.locator >> 32 != 0) {
+                    locators.widen();
+                    insert(&mut locators.high, &places, &late, |row| (row.locator >> 32) as u32);
+                }
+                insert(&mut locators.low, &places, &late, |row| row.locator as u32);
                 insert(threads, &places, &late, |row| row.writer);
             },
         );
@@ -175,7 +179,8 @@ mod tests {
                     time: time + 6 * drift as i64,
                     kind: KindKey::new(first + n),
                     writer: WriterId::new(n),
-                    locator: (first + n) as u64,
+                    // A few are wide, so that columns are widened at any stage.
+                    locator: ((first + n) as u64) << if *time == 0 { 32 } else { 0 },
                 }));
                 sorter.append(&mut all[first..].to_vec()).unwrap();
             }

@@ -1,6 +1,6 @@
 //! The model that every format is read into and every feature is written against.
 //!
-//! Events are columns in time order, 24 bytes each. They point into the small tables of a `Catalog`.
+//! Events are columns in time order, 20 or 24 bytes each. They point into the small tables of a `Catalog`.
 //! Payloads stay with the format's `Source` until asked for, and slices are paired on first use.
 
 mod catalog;
@@ -32,7 +32,7 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 
 pub(crate) use self::catalog::Catalog;
-pub(crate) use self::columns::Columns;
+pub(crate) use self::columns::{Columns, Locators};
 use self::counts::Counts;
 pub(crate) use self::diagnostics::{Diagnostics, Warning};
 pub(crate) use self::event_set::{EventSet, EventSetBuilder};
@@ -215,7 +215,7 @@ impl Trace {
 
     #[inline]
     pub(crate) fn locator(&self, event: EventId) -> u64 {
-        self.events().locators[event.index()]
+        self.events().locators.get(event.index())
     }
 
     pub(crate) fn events_of_kind(&self, kind: KindId) -> u64 {

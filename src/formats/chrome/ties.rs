@@ -44,7 +44,8 @@ impl Rewinds {
                 continue;
             }
             for at in start..end {
-                let (thread, offset) = (events.threads[at].index(), Locator(events.locators[at]).offset());
+                let (thread, offset) =
+                    (events.threads[at].index(), Locator(events.locators.get(at)).offset());
                 let run = || self.threads[thread].1.partition_point(|&fall| fall <= offset);
                 match phases[events.kinds[at].index()] {
                     Phase::Begin => tied.entry(thread).or_default().push(run()),
@@ -64,7 +65,7 @@ impl Rewinds {
             if !early.is_empty() {
                 bring_forward(&mut events.kinds[start..end], &early);
                 bring_forward(&mut events.threads[start..end], &early);
-                bring_forward(&mut events.locators[start..end], &early);
+                events.locators.halves_mut().for_each(|half| bring_forward(&mut half[start..end], &early));
                 early.clear();
             }
             start = end;

@@ -57,7 +57,7 @@ pub(super) fn track(
     for (index, (number, &time)) in events.threads.iter_mut().zip(&events.times).enumerate() {
         let (hint, known) = (&hints[number.index()], &mut resolved[number.index()]);
         if hint.purpose == Purpose::Fork {
-            forked.extend(follower.fork(hint, time).map(|child| (time, events.locators[index], child)));
+            forked.extend(follower.fork(hint, time).map(|child| (time, events.locators.get(index), child)));
         }
         let Resolved { cpu, writer, subject, .. } = known
             .filter(|known| known.reuses == follower.reuses)

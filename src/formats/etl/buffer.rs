@@ -3,9 +3,10 @@
 use std::io;
 
 use super::bytes::{i64_at, u16_at, u32_at};
+use super::header::LogFile;
 use super::record::{MARK_LEN, has_record_mark};
 use super::xpress;
-use crate::import::Input;
+use crate::import::{Input, LocatorPacking};
 
 pub(super) const BUFFER_HEADER_LEN: usize = 72;
 /// Windows allows 16 MiB.
@@ -117,34 +118,39 @@ impl Buffer {
     }
 }
 
-/// Where a record is: its buffer's number among those of all files, and its offset among that buffer's records. Offsets are
-/// multiples of 8, which leaves bits to say that the record has an activity id, or a stack of its own.
+/// Where a record is: its buffer's number among those of all files, and its offset among that buffer's
+/// records. Offsets are multiples of 8, which leaves room for the two flags.
 #[derive(Clone, Copy)]
-pub(super) struct Locator(pub(super) u64);
+pub(super) struct Locator {
+    pub(super) buffer: usize,
+    pub(super) offset: usize,
+    pub(super) has_activity: bool,
+    /// In an extended item.
+    pub(super) has_stack: bool,
+}
 
 impl Locator {
-    #[inline]
-    pub(super) fn new(buffer: usize, offset: usize, has_activity: bool, has_stack: bool) -> Self {
-        Self((buffer as u64) << 32 | offset as u64 | u64::from(has_stack) << 1 | u64::from(has_activity))
+    /// Up to 8 GB of buffers need only 32 bits.
+    pub(super) fn packing(files: &[LogFile]) -> LocatorPacking {
+        LocatorPacking::for_offsets_below(
+            files.iter().map(|file| file.header.buffer_size).max().unwrap_or(0) / 2,
+        )
     }
 
     #[inline]
-    pub(super) fn buffer(self) -> usize {
-        (self.0 >> 32) as usize
+    pub(super) fn pack(self, packing: LocatorPacking) -> u64 {
+        let flags = u32::from(self.has_stack) << 1 | u32::from(self.has_activity);
+        packing.pack(self.buffer, self.offset as u32 / 2 + flags)
     }
 
     #[inline]
-    pub(super) fn offset(self) -> usize {
-        (self.0 as u32 & !7) as usize
-    }
-
-    #[inline]
-    pub(super) fn has_activity(self) -> bool {
-        self.0 & 1 != 0
-    }
-
-    #[inline]
-    pub(super) fn has_stack(self) -> bool {
-        self.0 & 2 != 0
+    pub(super) fn unpack(locator: u64, packing: LocatorPacking) -> Self {
+        let (buffer, bits) = packing.unpack(locator);
+        Self {
+            buffer,
+            offset: (bits & !3) as usize * 2,
+            has_activity: bits & 1 != 0,
+            has_stack: bits & 2 != 0,
+        }
     }
 }

@@ -14,7 +14,6 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
-use super::buffer::Locator;
 use super::schema::builtin::{SCOPE_FLAG_FIELD, SCOPE_KEY_FIELD, SCOPE_NAME_FIELDS};
 use super::source::{EtlDecoder, EtlSource};
 use super::tasks::text_in;
@@ -133,7 +132,7 @@ impl Piece<'_> {
                 Edge::Start | Edge::Stop => {}
             }
             let (open, mut activity) = (self.open.entry((part.thread_of(event), name)).or_default(), None);
-            if Locator(part.locator(event)).has_activity() {
+            if self.decoder.has_activity(event) {
                 open.clear();
                 activity = self.decoder.activity(event).map(|id| {
                     self.activities.push(id);

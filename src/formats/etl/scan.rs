@@ -14,7 +14,9 @@ use super::damage::Outcome;
 use super::header::LogFile;
 use super::record::{NO_ID, Record};
 use super::record_types::{RecordType, RecordTypeKey, RecordTypes};
-use crate::import::{LoadError, RawEvents, Row, Sorter, Writer, first_doubtful, merge_columns, sort_rows};
+use crate::import::{
+    LoadError, LocatorPacking, RawEvents, Row, Sorter, Writer, first_doubtful, merge_columns, sort_rows,
+};
 use crate::support::interner::Interner;
 use crate::support::parallel;
 use crate::support::progress::Progress;
@@ -66,7 +68,7 @@ pub(super) fn scan(files: &[LogFile], progress: &Progress) -> Result<Scan, LoadE
     progress.start("reading", files.iter().map(|file| file.input.len()).sum());
     let (mut merger, mut columns, mut outcomes) = (Merger::default(), Vec::new(), Vec::<Vec<_>>::new());
     for file in files {
-        scan_file(file, outcomes.iter().map(Vec::len).sum(), &mut merger, progress)?;
+        scan_file(file, outcomes.iter().map(Vec::len).sum(), Locator::packing(files), &mut merger, progress)?;
         columns.push(std::mem::take(&mut merger.sorter).finish());
         merger.outcomes.sort_unstable_by_key(|outcome| outcome.link.number);
         outcomes.push(std::mem::take(&mut merger.outcomes));
@@ -81,6 +83,7 @@ pub(super) fn scan(files: &[LogFile], progress: &Progress) -> Result<Scan, LoadE
 fn scan_file(
     file: &LogFile,
     first_buffer: usize,
+    packing: LocatorPacking,
     merger: &mut Merger,
     progress: &Progress,
 ) -> Result<(), LoadError> {
@@ -91,7 +94,7 @@ fn scan_file(
     let batch_len = if most_batches == 1 { usize::MAX } else { BATCH_LEN };
     parallel::in_order(
         std::iter::from_fn(|| next_batch(&mut chain, batch_len)).take(most_batches),
-        || Worker { first_buffer, ..Worker::default() },
+        || Worker { first_buffer, packing, ..Worker::default() },
         |worker, links| worker.read_batch(file, links?),
         |worker, read: io::Result<()>| {
             read?;
@@ -119,6 +122,7 @@ fn next_batch(chain: &mut Chain<'_>, batch_len: usize) -> Option<io::Result<Vec<
 #[derive(Default)]
 struct Worker {
     first_buffer: usize,
+    packing: LocatorPacking,
     scratch: Scratch,
     types: RecordTypes,
     writers: Interner<RecordIds>,
@@ -184,7 +188,7 @@ impl Worker {
     /// Returns how far it got.
     fn read_records(&mut self, link: &Link, records: &[u8]) -> usize {
         let (mut offset, mut ticks) = (0, link.buffer.flushed);
-        let mut latest_writer = None;
+        let (buffer, mut latest_writer) = (self.first_buffer + link.number, None);
         while let Some(record) = records.get(offset..).and_then(Record::parse) {
             ticks = record.ticks.unwrap_or(ticks);
             let (number, is_needed_to_load) = self.types.find(&record);
@@ -205,12 +209,8 @@ impl Worker {
                 _ => latest_writer.insert((ids, WriterId::new(self.writers.intern(ids)))).1,
             };
             let kind = KindKey::new(number);
-            let Locator(locator) = Locator::new(
-                self.first_buffer + link.number,
-                offset,
-                record.activity != [0; 16],
-                record.has_stack,
-            );
+            let (has_activity, has_stack) = (record.activity != [0; 16], record.has_stack);
+            let locator = Locator { buffer, offset, has_activity, has_stack }.pack(self.packing);
             self.has_stack_items |= record.has_stack;
             self.rows.push(Row { time: ticks, kind, writer, locator });
             if is_needed_to_load {
@@ -231,13 +231,14 @@ impl Worker {
     fn drop_doubtful(&mut self, first_row: usize, link: &Link) -> Option<usize> {
         let latest = if link.buffer.flushed > 0 { link.buffer.flushed } else { i64::MAX };
         let kept = first_row + first_doubtful(&self.rows[first_row..], 1, latest)?;
-        let dropped = Locator(self.rows[kept].locator);
+        let dropped = Locator::unpack(self.rows[kept].locator, self.packing);
         self.rows.truncate(kept);
         let is_dropped = |note: &mut MetadataRecord| {
-            Locator(note.locator).buffer() == dropped.buffer() && note.locator >= dropped.0
+            let place = Locator::unpack(note.locator, self.packing);
+            place.buffer == dropped.buffer && place.offset >= dropped.offset
         };
         while self.notes.pop_if(is_dropped).is_some() {}
-        Some(dropped.offset())
+        Some(dropped.offset)
     }
 }
 

@@ -11,7 +11,7 @@ use super::pairing;
 use super::record::{Family, Record, item};
 use super::schema::{Fit, Layout, PayloadReader, Purpose, push_guid, push_sid, push_unknown_bytes, words};
 use super::stacks;
-use crate::import::{ChunkCache, ChunkReader, Request, TickClock, report_unreadable};
+use crate::import::{ChunkCache, ChunkReader, LocatorPacking, Request, TickClock, report_unreadable};
 use crate::support::text::printable;
 use crate::support::units::{self, counted};
 use crate::trace::{
@@ -29,6 +29,7 @@ pub(super) struct EtlSource {
     files: Vec<LogFile>,
     /// Each with the index of its file.
     buffers: Vec<(usize, Buffer)>,
+    packing: LocatorPacking,
     cache: ChunkCache,
     /// By key.
     descriptions: Vec<Description>,
@@ -56,7 +57,15 @@ impl EtlSource {
         };
         let cache = request
             .chunk_cache(largest.saturating_mul(4 * processors * files.len()).clamp(least, MOST_CACHE));
-        Self { files, buffers, cache, descriptions, clock, has_stack_items: false }
+        Self {
+            packing: Locator::packing(&files),
+            files,
+            buffers,
+            cache,
+            descriptions,
+            clock,
+            has_stack_items: false,
+        }
     }
 
     pub(super) fn records<'a>(&'a self, trace: Part<'a>) -> Records<'a> {
@@ -67,13 +76,18 @@ impl EtlSource {
         EtlDecoder { source: self, trace, records: self.records(trace), payloads: PayloadReader::default() }
     }
 
+    #[inline]
+    pub(super) fn locator(&self, trace: Part<'_>, event: EventId) -> Locator {
+        Locator::unpack(trace.locator(event), self.packing)
+    }
+
     pub(super) fn cpu(&self, trace: Part<'_>, event: EventId) -> u16 {
-        self.buffers[Locator(trace.locator(event)).buffer()].1.cpu
+        self.buffers[self.locator(trace, event).buffer].1.cpu
     }
 
     /// The trace's time for ticks that an event's payload holds.
     pub(super) fn time_of_ticks(&self, trace: Part<'_>, event: EventId, ticks: i64) -> Nanos {
-        let (file, _) = self.buffers[Locator(trace.locator(event)).buffer()];
+        let (file, _) = self.buffers[self.locator(trace, event).buffer];
         trace.trace_time(self.clock.nanos(self.files[file].ticks.map_or(ticks, |map| map.convert(ticks))))
     }
 
@@ -137,13 +151,13 @@ impl Records<'_> {
     /// `None`, with a diagnostic, if the file is no longer what it was.
     #[inline]
     pub(super) fn get(&mut self, event: EventId) -> Option<Record<'_>> {
-        let (source, locator) = (self.source, Locator(self.trace.locator(event)));
+        let (source, locator) = (self.source, self.source.locator(self.trace, event));
         let load = |spare| {
-            let (file, buffer) = source.buffers[locator.buffer()];
+            let (file, buffer) = source.buffers[locator.buffer];
             buffer.read_records(&source.files[file].input, spare)
         };
-        match self.chunks.get_reusing(locator.buffer() as u64, load) {
-            Ok(records) => match records.get(locator.offset()..).and_then(Record::parse) {
+        match self.chunks.get_reusing(locator.buffer as u64, load) {
+            Ok(records) => match records.get(locator.offset..).and_then(Record::parse) {
                 Some(record) => return Some(record),
                 None => report_unreadable(&self.trace, event, None),
             },
@@ -166,6 +180,11 @@ impl EtlDecoder<'_> {
             .layout
             .as_ref()
             .is_some_and(|layout| layout.has_field(name))
+    }
+
+    #[inline]
+    pub(super) fn has_activity(&self, event: EventId) -> bool {
+        self.source.locator(self.trace, event).has_activity
     }
 
     pub(super) fn activity(&mut self, event: EventId) -> Option<[u8; 16]> {
@@ -225,7 +244,7 @@ impl Decoder for EtlDecoder<'_> {
     }
 
     fn clock(&mut self, event: EventId) -> Option<ClockReading> {
-        let (file, _) = self.source.buffers[Locator(self.trace.locator(event)).buffer()];
+        let (file, _) = self.source.buffers[self.source.locator(self.trace, event).buffer];
         let (header, ticks) = (&self.source.files[file].header, self.records.get(event)?.ticks?);
         Some(ClockReading {
             ticks,

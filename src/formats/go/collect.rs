@@ -220,7 +220,7 @@ impl<'a> Collector<'a> {
             for at in
                 events.times.partition_point(|&it| it < time)..events.times.partition_point(|&it| it <= time)
             {
-                if let Some(&task) = tasks.get(&events.locators[at])
+                if let Some(&task) = tasks.get(&events.locators.get(at))
                     && let Some(named) = self.end_task(task, self.types[events.kinds[at].index()])
                 {
                     events.kinds[at] = named;

@@ -3,15 +3,16 @@
 //! The contents of a chunk are its own bytes, then what each of its compressed packets holds. They
 //! can be made again from the file, so nothing that was unpacked has to be kept.
 
+use std::cmp::Ordering;
 use std::io::{self, Read};
 use std::ops::Range;
 
-use super::framing::{MAX_PACKET_LEN, PACKET_TAG};
+use super::framing::{CHUNK_LEN, MAX_PACKET_LEN, PACKET_TAG};
 use super::ftrace::KernelEvents;
 use super::packet::{Packet, Payload, field};
 use super::wire::{Extent, delimited};
 use crate::import::unpack::ZstdFrames;
-use crate::import::{Input, LoadError};
+use crate::import::{Input, LoadError, LocatorPacking};
 use crate::support::units;
 
 /// Real traces shrink about ten times.
@@ -21,13 +22,29 @@ const ALWAYS_ALLOWED: u64 = 8_000_000;
 
 /// Where an event's message starts: a chunk, an offset in its contents, and what pairing needs to
 /// know without reading it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Locator(pub(super) u64);
+
+/// As in the file.
+impl Ord for Locator {
+    fn cmp(&self, other: &Self) -> Ordering {
+        Self::PACKING.unpack(self.0).cmp(&Self::PACKING.unpack(other.0))
+    }
+}
+
+impl PartialOrd for Locator {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
 
 impl Locator {
     const HAS_FLOWS: u64 = 1;
     const HAS_SAMPLES: u64 = 2;
     const FLAG_BITS: u32 = 2;
+    /// A chunk ends with the packet that passes its length.
+    const PACKING: LocatorPacking =
+        LocatorPacking::for_offsets_below((2 * CHUNK_LEN as u32) << Self::FLAG_BITS);
 
     /// `message` is a whole field's contents. The locator points at its length, which precedes it.
     #[inline]
@@ -35,7 +52,7 @@ impl Locator {
         let before = &contents[..message.start as usize - 1];
         // The tag ends in a byte below 0x80, and of the length only the last byte is.
         let offset = before.iter().rposition(|&byte| byte < 0x80).map_or(0, |tag_end| tag_end + 1);
-        Self((chunk as u64) << 32 | (offset as u64) << Self::FLAG_BITS)
+        Self(Self::PACKING.pack(chunk, (offset as u32) << Self::FLAG_BITS))
     }
 
     pub(super) fn with(self, has_flows: bool, has_samples: bool) -> Self {
@@ -43,11 +60,11 @@ impl Locator {
     }
 
     pub(super) fn chunk(self) -> usize {
-        (self.0 >> 32) as usize
+        Self::PACKING.unpack(self.0).0
     }
 
     pub(super) fn message(self, contents: &[u8]) -> Option<&[u8]> {
-        delimited(&mut contents.get((self.0 as u32 >> Self::FLAG_BITS) as usize..)?)
+        delimited(&mut contents.get((Self::PACKING.unpack(self.0).1 >> Self::FLAG_BITS) as usize..)?)
     }
 
     pub(super) fn has_flows(self) -> bool {

@@ -11,7 +11,7 @@ use super::wire::{MAX_HEADER_LEN, varint};
 use crate::import::Input;
 
 /// Payloads are read back a chunk at a time, so chunks are small.
-const CHUNK_LEN: u64 = 128 << 10;
+pub(super) const CHUNK_LEN: u64 = 128 << 10;
 /// The most that Perfetto's own writers can put in a message.
 pub(super) const MAX_PACKET_LEN: u64 = 256_000_000;
 pub(super) const PACKET_TAG: u8 = 0x0a;

@@ -25,7 +25,7 @@ pub(super) fn drop_earlier_events(
         let source = match form(at) {
             Form::Sample => {
                 let context = contexts[events.threads[at].index()];
-                stacks.add_early(context, events.times[at], events.locators[at], &mut importer.tasks);
+                stacks.add_early(context, events.times[at], events.locators.get(at), &mut importer.tasks);
                 0
             }
             Form::Log { .. } => 1,
@@ -37,7 +37,7 @@ pub(super) fn drop_earlier_events(
     events.times.drain(..early);
     events.kinds.drain(..early);
     events.threads.drain(..early);
-    events.locators.drain(..early);
+    events.locators.halves_mut().for_each(|half| _ = half.drain(..early));
     let left_out: Vec<String> =
         counts.iter().filter(|it| it.1 > 0).map(|&(what, count)| counted(count, what)).collect();
     let samples = if counts[0].1 > 0 { "; `stacks` counts the samples at time 0" } else { "" };

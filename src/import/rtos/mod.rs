@@ -182,7 +182,7 @@ impl RtosImporter {
             if index % (1 << 16) == 0 {
                 progress.advance((events.len() - index).min(1 << 16) as u64)?;
             }
-            let (time, locator) = (clock.nanos(events.times[index]), events.locators[index]);
+            let (time, locator) = (clock.nanos(events.times[index]), events.locators.get(index));
             let before = tracker.arrive(index, core_of(locator), time);
             if locator & AFTER_LOSS != 0 && before.is_some() {
                 importer.gaps.add(before, Some(time));

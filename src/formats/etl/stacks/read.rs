@@ -9,7 +9,6 @@ use foldhash::HashMap;
 
 use super::KindUse;
 use super::code::{CodeMapper, CodeRecords};
-use crate::formats::etl::buffer::Locator;
 use crate::formats::etl::bytes::{Cursor, i64_at, u32_at};
 use crate::formats::etl::record::{Record, item};
 use crate::formats::etl::schema::Purpose;
@@ -97,7 +96,7 @@ pub(super) fn read(source: &EtlSource, trace: Part<'_>, uses: &[KindUse]) -> Fou
         |(records, batch), piece| {
             for event in trace.event_ids_at(piece) {
                 let purpose = uses[trace.kind_of(event).index() - first_kind].purpose;
-                let has_item = Locator(trace.locator(event)).has_stack();
+                let has_item = source.locator(trace, event).has_stack;
                 if !(has_item || purpose.is_stack() || purpose.holds_addresses() || purpose.names_code()) {
                     continue;
                 }
