@@ -66,11 +66,14 @@ impl<'a> Cursor<'a> {
     }
 
     /// From 1 to 64 bits.
-    #[inline]
+    #[inline(always)]
     pub(super) fn unsigned(&mut self, bits: u64, is_big_endian: bool) -> Result<u64, Fault> {
         let (first, shift) = ((self.position / 8) as usize, self.position % 8);
         self.skip(bits)?;
         let rest = &self.bytes[first..];
+        if let (Some(&word), false, ..=64) = (rest.first_chunk(), is_big_endian, shift + bits) {
+            return Ok(u64::from_le_bytes(word) >> shift & u64::MAX >> (64 - bits));
+        }
         // 64 bits that start within a byte touch nine.
         let word = rest.first_chunk().copied().unwrap_or_else(|| padded(rest));
         let top = if is_big_endian {

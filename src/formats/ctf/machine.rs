@@ -130,7 +130,7 @@ impl Machine {
         Ok(value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn bytes<'a>(&mut self, read: &ReadBytes, at: &mut Cursor<'a>) -> Result<&'a [u8], Fault> {
         at.align(8);
         let first = at.position / 8;

@@ -14,6 +14,7 @@ use super::show::Shown;
 use super::stream::Stream;
 use super::thread_hint::CpuOrStream;
 use crate::import::{ChunkCache, ChunkReader, Request};
+use crate::support::search::partition_point_near;
 use crate::support::units::{self, counted};
 use crate::trace::{
     Decoder, EventId, Fields, Part, ScheduleBuilder, Source, TimelineBuilder, Trace, Value, WarningKind,
@@ -60,7 +61,8 @@ impl CtfSource {
 
     pub(super) fn ctf_decoder<'a>(&'a self, part: Part<'a>) -> CtfDecoder<'a> {
         let slots = self.schemas.iter().map(|schema| schema.slots).max().unwrap_or(0);
-        let chunks = Chunks { source: self, reader: self.cache.reader() };
+        let chunks =
+            Chunks { source: self, reader: self.cache.reader(), latest: vec![(0, 0); self.streams.len()] };
         CtfDecoder { trace: part.trace(), chunks, machine: Machine::new(slots), context: Fields::default() }
     }
 
@@ -105,6 +107,8 @@ enum Failure {
 struct Chunks<'a> {
     source: &'a CtfSource,
     reader: ChunkReader<'a>,
+    /// By stream: where the last searches of its packets and of its chunks ended. Events mostly come in order.
+    latest: Vec<(usize, usize)>,
 }
 
 impl Chunks<'_> {
@@ -112,7 +116,9 @@ impl Chunks<'_> {
     fn cursor(&mut self, stream: usize, packet: u64, bit: u64) -> io::Result<Cursor<'_>> {
         let CtfSource { streams, indexes, .. } = self.source;
         let chunks = &indexes[stream].chunks;
-        let number = chunks.partition_point(|chunk| chunk.start <= bit) - 1;
+        let latest = &mut self.latest[stream].1;
+        *latest = partition_point_near(chunks, *latest, |chunk| chunk.start <= bit);
+        let number = *latest - 1;
         let (offset, end) = (chunks[number].start / 8, chunks[number].end.div_ceil(8));
         let load = || streams[stream].file.input.read_vec(offset, (end - offset) as usize);
         let bytes = self.reader.get((number * streams.len() + stream) as u64, load)?;
@@ -160,7 +166,9 @@ impl CtfDecoder<'_> {
         let own = &schema.events[class.event];
         let common = &schema.streams[own.stream];
         let packets = &source.indexes[stream].packets;
-        let packet = packets[packets.partition_point(|&start| start <= bit) - 1];
+        let latest = &mut chunks.latest[stream].0;
+        *latest = partition_point_near(packets, *latest, |&start| start <= bit);
+        let packet = packets[*latest - 1];
 
         if let Wanted::Context(into) = wanted {
             let shown = &mut Shown::new(into);

@@ -19,7 +19,18 @@ impl ShortName {
     #[inline]
     fn new(text: &[u8]) -> Self {
         let mut name = Self::default();
-        name.0.iter_mut().zip(text).take_while(|(_, byte)| **byte != 0).for_each(|(to, from)| *to = *from);
+        // Linux's names, cut at their first zero without a branch for each byte.
+        if let Ok(word) = text.try_into().map(u128::from_le_bytes) {
+            const ONES: u128 = u128::MAX / 255;
+            let zeros = word.wrapping_sub(ONES) & !word & ONES << 7;
+            name.0[..16].copy_from_slice(&(word & (zeros ^ zeros.wrapping_sub(1))).to_le_bytes());
+        } else {
+            name.0
+                .iter_mut()
+                .zip(text)
+                .take_while(|(_, byte)| **byte != 0)
+                .for_each(|(to, from)| *to = *from);
+        }
         name
     }
 
@@ -57,7 +68,7 @@ impl Hash for ThreadHint {
         for task in [&self.writer, &self.subject] {
             state.write_u64(task.tid.unwrap_or(0));
             state.write_u64(task.pid.unwrap_or(0));
-            state.write(&task.name.0);
+            task.name.0.as_chunks().0.iter().for_each(|&half| state.write_u128(u128::from_ne_bytes(half)));
         }
         (self.cpu, self.subject_parent).hash(state);
     }
@@ -102,5 +113,21 @@ impl ThreadHint {
             hint.subject_parent = machine.get(Special::SubjectParent);
         }
         hint
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_ends_at_its_first_zero_in_a_field_of_any_length() {
+        for len in 0..=16 {
+            let mut field = *b"kworker/\x01\x80\xff:1-ev";
+            field.get_mut(len).into_iter().for_each(|byte| *byte = 0);
+            let expected = [&field[..len], &[0; NAME_LEN][len..]].concat();
+            assert_eq!(ShortName::new(&field).0[..], expected);
+            assert_eq!(ShortName::new(&[&field[..], b"\0more"].concat()).0[..], expected);
+        }
     }
 }
