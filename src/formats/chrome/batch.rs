@@ -32,7 +32,7 @@ impl Locator {
 
     fn detail_of_id(entry: &Entry<'_>) -> Option<u64> {
         let (id, is_local) = entry.id().filter(|_| entry[Key::Scope].is_missing())?;
-        let IdValue::Number(id) = id_value(&id.text()) else { return None };
+        let IdValue::Number(id) = id_value(str::from_utf8(id.bare()).ok()?) else { return None };
         let binding = if entry.binds_to_enclosing() { Self::BINDS_TO_ENCLOSING } else { 0 };
         Some(id.checked_mul(Self::ID_UNIT)? | binding | if is_local { Self::IS_LOCAL } else { 0 })
     }
@@ -65,11 +65,12 @@ pub(super) struct RawInterner<const N: usize, Id> {
     numbers: HashMap<Arc<[u8]>, u32>,
     known: Vec<(Arc<[u8]>, InDocument<Id>)>,
     joined: Vec<u8>,
+    latest: u32,
 }
 
 impl<const N: usize, Id> Default for RawInterner<N, Id> {
     fn default() -> Self {
-        Self { numbers: HashMap::default(), known: Vec::new(), joined: Vec::new() }
+        Self { numbers: HashMap::default(), known: Vec::new(), joined: Vec::new(), latest: 0 }
     }
 }
 
@@ -88,6 +89,18 @@ impl<const N: usize, Id: Copy> RawInterner<N, Id> {
             self.known.push((joined, None));
             number
         })
+    }
+
+    /// As `number`, for values that are mostly those of the call before.
+    #[inline]
+    fn number_of_repeated(&mut self, values: [Raw<'_>; N]) -> u32 {
+        let rest = self.known.get(self.latest as usize).and_then(|(joined, _)| {
+            values.iter().try_fold(&**joined, |rest, value| rest.strip_prefix(value.0)?.strip_prefix(&[0]))
+        });
+        if rest.is_none() {
+            self.latest = self.number(values);
+        }
+        self.latest
     }
 
     /// `resolve` is asked once for each number and document.
@@ -198,7 +211,7 @@ impl Batch {
         let locator = Locator::new(offset, detail.filter(|_| entry[Key::BindId].is_missing()));
         let kind =
             self.kinds.number([Raw(&[letter]), entry[Key::Name], entry[Key::Category], entry[Key::Color]]);
-        let writer = self.writers.number([entry[Key::Pid], entry[Key::Tid]]);
+        let writer = self.writers.number_of_repeated([entry[Key::Pid], entry[Key::Tid]]);
         self.has_stacks |= !(entry[Key::StackFrame].0.is_empty() && entry[Key::Stack].0.is_empty());
         self.events.push(ParsedEvent { time, kind, writer, locator });
     }
