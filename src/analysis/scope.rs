@@ -29,6 +29,10 @@ pub(crate) struct InScope<T> {
 }
 
 impl Scope {
+    pub(crate) fn is_everything(&self) -> bool {
+        self.query.is_empty() && self.extent.is_everything()
+    }
+
     /// `regions` is what `Region` means in the query.
     pub(crate) fn events(
         &self,
@@ -56,7 +60,7 @@ impl Scope {
         progress: &Progress,
     ) -> Result<InScope<Vec<SliceId>>, ScopeError> {
         progress.start("pairing slices", 0);
-        if self.query.is_empty() && self.extent.is_everything() {
+        if self.is_everything() {
             let rows = (0..trace.timeline().slices().len()).map(SliceId::new).collect();
             return Ok(InScope { rows, notes: Vec::new() });
         }

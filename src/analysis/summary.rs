@@ -31,7 +31,9 @@ pub(crate) struct SliceStats {
     new_name: Option<Arc<str>>,
     /// The value of the field that slices were grouped by, or the capture, where they have one.
     pub(crate) group: Option<String>,
-    /// In order of start.
+    pub(crate) count: usize,
+    first: SliceId,
+    /// In order of start; empty unless `Summed::Listed` asked for them.
     pub(crate) slices: Vec<SliceId>,
     /// A sum, in which nested and concurrent slices count again.
     pub(crate) total: Nanos,
@@ -56,10 +58,30 @@ pub(crate) fn matches(slice: &Slice, events: &crate::trace::EventSet) -> bool {
     events.contains(slice.begin) || slice.end.is_some_and(|end| events.contains(end))
 }
 
-/// Sums up those of the slices that were closed, the greatest total first. `slices` is in order of start.
+/// The slices to sum up, in order of start.
+#[derive(Clone, Copy)]
+pub(crate) enum Summed<'a> {
+    /// Each row lists its own.
+    Listed(&'a [SliceId]),
+    /// For figures alone. Two lists of every slice would take a twelfth of all memory.
+    All,
+}
+
+impl Summed<'_> {
+    pub(crate) fn count(self, timeline: &Timeline) -> usize {
+        if let Self::Listed(ids) = self { ids.len() } else { timeline.slices().len() }
+    }
+
+    #[inline]
+    fn id(self, at: usize) -> SliceId {
+        if let Self::Listed(ids) = self { ids[at] } else { SliceId::new(at) }
+    }
+}
+
+/// Sums up those of the slices that were closed, the greatest total first.
 pub(crate) fn summarize_by(
     trace: &Trace,
-    slices: &[SliceId],
+    slices: Summed<'_>,
     grouping: &SliceGrouping,
     regions: &[NamedRegion],
     progress: &Progress,
@@ -75,21 +97,23 @@ pub(crate) fn summarize_by(
         field = Some(namesake);
     }
     let groups: Vec<_> = split_by(field.as_ref(), grouping.extract.as_ref())?.into_iter().collect();
-    let row = |((_, group), Members { slices, durations, self_total }): (Key, Members)| {
+    let row = |((_, group), Members { first, slices, short, long, self_total }): (Key, Members)| {
         progress.check()?;
-        let DurationStats { total, min, mean, p50, p95, max } = if durations.contains(&u32::MAX) {
-            drop(durations);
-            DurationStats::of(slices.iter().map(|&id| timeline[id].span.duration()).collect())
+        let count = short.len() + long.len();
+        let DurationStats { total, min, mean, p50, p95, max } = if long.is_empty() {
+            DurationStats::of(short)
         } else {
-            DurationStats::of(durations)
+            DurationStats::of(short.into_iter().map(Nanos::from).chain(long).collect())
         };
-        let name = timeline[slices[0]].name;
+        let name = timeline[first].name;
         let NewName { text, is_capture, .. } = &names[name.index()];
         let group = if *is_capture { text.as_deref().map(str::to_owned) } else { group };
         Ok(SliceStats {
             name,
             new_name: text.clone(),
             group,
+            count,
+            first,
             slices,
             total,
             self_total,
@@ -101,7 +125,7 @@ pub(crate) fn summarize_by(
         })
     };
     let mut rows = groups.into_par_iter().map(row).collect::<Result<Vec<_>, _>>()?;
-    rows.sort_unstable_by_key(|row| (Reverse(row.total), row.slices[0]));
+    rows.sort_unstable_by_key(|row| (Reverse(row.total), row.first));
     Ok(rows)
 }
 
@@ -148,39 +172,50 @@ fn new_names(timeline: &Timeline, grouping: &SliceGrouping) -> Vec<NewName> {
 type Key = (NameId, Option<String>);
 
 /// The slices of one row. Their figures are taken while the slices are read in order.
-#[derive(Default)]
 struct Members {
+    first: SliceId,
     slices: Vec<SliceId>,
-    /// Clipped, since nearly all fit and there are millions.
-    durations: Vec<u32>,
+    /// Durations that fit 32 bits, as nearly all of the millions do, and the others.
+    short: Vec<u32>,
+    long: Vec<Nanos>,
     self_total: Nanos,
 }
 
 impl Members {
+    fn starting_with(first: SliceId) -> Self {
+        Self { first, slices: Vec::new(), short: Vec::new(), long: Vec::new(), self_total: 0 }
+    }
+
     #[inline]
-    fn add(&mut self, id: SliceId, slice: &Slice) {
-        self.slices.push(id);
-        self.durations.push(slice.span.duration().try_into().unwrap_or(u32::MAX));
+    fn add(&mut self, id: SliceId, slice: &Slice, among: Summed<'_>) {
+        self.slices.extend(matches!(among, Summed::Listed(_)).then_some(id));
+        match slice.span.duration().try_into() {
+            Ok(duration) => self.short.push(duration),
+            Err(_) => self.long.push(slice.span.duration()),
+        }
         self.self_total = self.self_total.saturating_add(slice.self_ns);
     }
 
-    /// Growing by steps leaves freed memory in use, so room is made for all pieces at the rate so far.
-    fn append(&mut self, later: Self, (pieces_read, pieces): (usize, usize)) {
-        let len = self.slices.len() + later.slices.len();
-        if len > self.slices.capacity() && len > SLICES_PER_PIECE / 64 {
-            let expected = len * pieces / pieces_read * 5 / 4 - self.slices.len();
-            self.slices.reserve_exact(expected);
-            self.durations.reserve_exact(expected);
-        }
-        self.slices.extend(later.slices);
-        self.durations.extend(later.durations);
+    fn append(&mut self, later: Self, pieces: (usize, usize)) {
+        extend_at_rate(&mut self.slices, later.slices, pieces);
+        extend_at_rate(&mut self.short, later.short, pieces);
+        self.long.extend(later.long);
         self.self_total = self.self_total.saturating_add(later.self_total);
     }
 }
 
+/// Growing by steps leaves freed memory in use, so room is made for all pieces at the rate so far.
+fn extend_at_rate<T>(all: &mut Vec<T>, more: Vec<T>, (pieces_read, pieces): (usize, usize)) {
+    let len = all.len() + more.len();
+    if len > all.capacity() && len > SLICES_PER_PIECE / 64 {
+        all.reserve_exact(len * pieces / pieces_read * 5 / 4 - all.len());
+    }
+    all.extend(more);
+}
+
 fn split(
     trace: &Trace,
-    slices: &[SliceId],
+    slices: Summed<'_>,
     names: &[NewName],
     field: Option<&BoundField<'_>>,
     extract: Option<&Extract>,
@@ -188,19 +223,23 @@ fn split(
 ) -> Result<HashMap<Key, Members>, Cancelled> {
     let timeline = trace.timeline();
     let mut all: HashMap<Key, Members> = HashMap::default();
-    let (mut pieces_read, pieces) = (0, slices.len().div_ceil(SLICES_PER_PIECE));
-    progress.start("grouping", slices.len() as u64);
+    let (mut pieces_read, pieces) = (0, slices.count(timeline).div_ceil(SLICES_PER_PIECE));
+    progress.start("grouping", slices.count(timeline) as u64);
     parallel::in_order(
-        slices.chunks(SLICES_PER_PIECE),
+        parallel::pieces(0..slices.count(timeline), SLICES_PER_PIECE),
         || (FieldReader::new(trace), extract.cloned()),
         |(reader, extract), piece| {
             progress.advance(piece.len() as u64)?;
             let mut plain: HashMap<NameId, Members> = HashMap::default();
             let mut groups: HashMap<Key, Members> = HashMap::default();
-            for &id in piece.iter().filter(|&&id| timeline[id].end.is_some()) {
+            for id in piece.map(|at| slices.id(at)).filter(|&id| timeline[id].end.is_some()) {
                 let name = names[timeline[id].name.index()].first;
                 let Some(field) = field else {
-                    plain.entry(name).or_default().add(id, &timeline[id]);
+                    plain.entry(name).or_insert_with(|| Members::starting_with(id)).add(
+                        id,
+                        &timeline[id],
+                        slices,
+                    );
                     continue;
                 };
                 // From the event that starts the slice, else the one that ends it.
@@ -211,7 +250,11 @@ fn split(
                     Some(extract) => value.and_then(|value| extract.part_of(&value).map(str::to_owned)),
                     None => value,
                 };
-                groups.entry((name, value)).or_default().add(id, &timeline[id]);
+                groups.entry((name, value)).or_insert_with(|| Members::starting_with(id)).add(
+                    id,
+                    &timeline[id],
+                    slices,
+                );
             }
             groups.extend(plain.into_iter().map(|(name, members)| ((name, None), members)));
             Ok(groups)
@@ -219,7 +262,9 @@ fn split(
         |_, groups: Result<_, Cancelled>| {
             pieces_read += 1;
             for (key, members) in groups? {
-                all.entry(key).or_default().append(members, (pieces_read, pieces));
+                all.entry(key)
+                    .or_insert_with(|| Members::starting_with(members.first))
+                    .append(members, (pieces_read, pieces));
             }
             Ok(())
         },
@@ -243,7 +288,7 @@ mod tests {
         let trace = test.build();
         let all: Vec<_> = (0..trace.timeline().slices().len()).map(SliceId::new).collect();
         let grouping = SliceGrouping { by: group_by.map(|name| name.parse().unwrap()), ..Default::default() };
-        summarize_by(&trace, &all, &grouping, &[], &Progress::default()).unwrap()
+        summarize_by(&trace, Summed::Listed(&all), &grouping, &[], &Progress::default()).unwrap()
     }
 
     #[test]
@@ -258,9 +303,11 @@ mod tests {
     fn durations_of_over_32_bits_stay_exact() {
         let mut test = TestTrace::default();
         test.complete(0, "Wait", 3).complete(10, "Wait", 1 << 33).complete(1 << 34, "Wait", 1 << 32);
-        let (trace, all) = (test.build(), [0, 1, 2].map(SliceId::new));
-        let rows = summarize_by(&trace, &all, &SliceGrouping::default(), &[], &Progress::default()).unwrap();
+        let trace = test.build();
+        let rows =
+            summarize_by(&trace, Summed::All, &SliceGrouping::default(), &[], &Progress::default()).unwrap();
         assert_eq!([rows[0].min, rows[0].p50, rows[0].max], [3, 1 << 32, 1 << 33]);
+        assert_eq!((rows[0].count, rows[0].slices.len()), (3, 0));
     }
 
     #[test]

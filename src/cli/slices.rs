@@ -8,7 +8,7 @@ use super::messages;
 use super::narrowing::Narrowing;
 use super::output::{Cell, Column, Output};
 use crate::analysis::extract::Extract;
-use crate::analysis::summary::{self, SliceGrouping, SliceStats};
+use crate::analysis::summary::{self, SliceGrouping, SliceStats, Summed};
 use crate::query::FieldName;
 use crate::support::units::counted;
 use crate::trace::{SliceId, Trace};
@@ -51,15 +51,17 @@ impl Slices {
         };
         context.with_trace(&self.trace.files, |trace| {
             let selected = selector.apply(trace)?;
-            let chosen = selected.slices()?;
             if !self.summary {
-                return Ok(print_slices(trace, &chosen, context.output)?);
+                return Ok(print_slices(trace, &selected.slices()?, context.output)?);
             }
+            let listed = (!selected.scope.is_everything()).then(|| selected.slices()).transpose()?;
+            let chosen = listed.as_deref().map_or(Summed::All, Summed::Listed);
             let stats = messages::with_progress(|progress| {
-                summary::summarize_by(trace, &chosen, &grouping, &selected.regions, progress)
+                progress.start("pairing slices", 0);
+                summary::summarize_by(trace, chosen, &grouping, &selected.regions, progress)
             })?;
             grouping.caveat(trace, &stats).iter().for_each(messages::warn);
-            let unclosed = chosen.len() - stats.iter().map(|row| row.slices.len()).sum::<usize>();
+            let unclosed = chosen.count(trace.timeline()) - stats.iter().map(|row| row.count).sum::<usize>();
             if unclosed > 0 && context.output.format.is_for_people() {
                 messages::warn(format_args!(
                     "{} with no end, left out of the summary",
@@ -129,7 +131,7 @@ fn print_summary(trace: &Trace, stats: &[SliceStats], is_split: bool, output: Ou
                 let mut cells = vec![
                     Cell::Name(row.title(trace.timeline())),
                     trace[name.provider].name.as_str().into(),
-                    Cell::Count(row.slices.len() as u64),
+                    Cell::Count(row.count as u64),
                 ];
                 cells.extend(
                     [row.total, row.self_total, row.min, row.mean, row.p50, row.p95, row.max]

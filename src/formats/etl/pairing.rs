@@ -54,8 +54,8 @@ struct Piece<'a> {
     decoder: EtlDecoder<'a>,
     steps: Vec<Step>,
     activities: Vec<Activity>,
-    /// By thread and name: the steps that started, with no activity since, and are still open.
-    open: HashMap<(ThreadId, u32), Vec<u32>>,
+    /// By thread: the name and step of each open start, since which all has nested and had no activity.
+    open: Vec<Vec<(u32, u32)>>,
 }
 
 #[derive(Clone, Copy)]
@@ -103,7 +103,8 @@ pub(super) fn pair(source: &EtlSource, part: Part<'_>, into: &mut TimelineBuilde
     let Ok(()) = parallel::in_order(
         parallel::pieces(0..part.event_count(), EVENTS_PER_PIECE),
         || {
-            let (steps, activities, open) = Default::default();
+            let (steps, activities) = Default::default();
+            let open = vec![Vec::new(); part.catalog().threads().len()];
             Piece { decoder: source.etl_decoder(part), steps, activities, open }
         },
         |piece, places| piece.read(part, places, &edges),
@@ -117,9 +118,12 @@ pub(super) fn pair(source: &EtlSource, part: Part<'_>, into: &mut TimelineBuilde
 impl Piece<'_> {
     /// `edges` has each kind of the part, with a number for the name of its slices.
     fn read(&mut self, part: Part<'_>, places: Range<usize>, edges: &[(Edge, u32)]) {
-        self.steps.clear();
+        for step in self.steps.drain(..) {
+            if let Step::Start(event, _) = step {
+                self.open[part.thread_of(event).index()].clear();
+            }
+        }
         self.activities.clear();
-        self.open.clear();
         let first_kind = part.kinds().next().map_or(0, |(id, _)| id.index());
         for event in part.event_ids_at(places) {
             let (edge, name) = edges[part.kind_of(event).index() - first_kind];
@@ -131,7 +135,7 @@ impl Piece<'_> {
                 }
                 Edge::Start | Edge::Stop => {}
             }
-            let (open, mut activity) = (self.open.entry((part.thread_of(event), name)).or_default(), None);
+            let (open, mut activity) = (&mut self.open[part.thread_of(event).index()], None);
             if self.decoder.has_activity(event) {
                 open.clear();
                 activity = self.decoder.activity(event).map(|id| {
@@ -140,13 +144,15 @@ impl Piece<'_> {
                 });
             }
             if edge == Edge::Start {
-                open.extend(activity.is_none().then_some(self.steps.len() as u32));
+                open.extend(activity.is_none().then_some((name, self.steps.len() as u32)));
                 self.steps.push(Step::Start(event, activity));
-            } else if let Some(step) = open.pop().map(|at| &mut self.steps[at as usize])
+            } else if let Some(step) =
+                open.pop_if(|top| top.0 == name).map(|(_, at)| &mut self.steps[at as usize])
                 && let Step::Start(start, _) = *step
             {
                 *step = Step::Pair(start, event);
             } else {
+                open.clear();
                 self.steps.push(Step::Stop(event, activity));
             }
         }

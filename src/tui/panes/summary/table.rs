@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::analysis::summary::{self, SliceGrouping, SliceStats};
+use crate::analysis::summary::{self, SliceGrouping, SliceStats, Summed};
 use crate::support::progress::{Cancelled, Progress};
 use crate::support::text;
 use crate::trace::{Nanos, ProcessId, Trace};
@@ -21,7 +21,7 @@ pub(super) struct Figure {
 
 /// Slices of one name can overlap or nest, so the second is called a sum, and not a time.
 pub(super) const FIGURES: [Figure; 7] = [
-    Figure { caption: "count", key: "count", value: |row| row.slices.len() as Nanos },
+    Figure { caption: "count", key: "count", value: |row| row.count as Nanos },
     Figure { caption: "sum", key: "total_ns", value: |row| row.total },
     Figure { caption: "self", key: "self_ns", value: |row| row.self_total },
     Figure { caption: "min", key: "min_ns", value: |row| row.min },
@@ -48,7 +48,7 @@ impl Table {
         let (trace, timeline) = (&scope.trace, scope.trace.timeline());
         let slices = scope.slices(progress)?;
         let unfinished = slices.iter().filter(|&&id| timeline[id].end.is_none()).count();
-        let mut rows = summary::summarize_by(trace, &slices, grouping, &[], progress)?;
+        let mut rows = summary::summarize_by(trace, Summed::Listed(&slices), grouping, &[], progress)?;
         if grouping.by.is_none() {
             // A capture from a name is the row's title already.
             rows.iter_mut().for_each(|row| row.group = row.group.take().map(|_| String::new()));
