@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use crate::trace::{Decoder, EventId, Field, Fields, Slice, Trace};
 
 /// Up to this many, comparing all names with all is quicker than making sets of them.
-const FEW_FIELDS: usize = 16;
+pub(super) const FEW_FIELDS: usize = 16;
 
 pub(super) struct Payloads<'a> {
     decoder: Box<dyn Decoder + 'a>,

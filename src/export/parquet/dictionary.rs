@@ -3,14 +3,14 @@
 //! The library would hash and compare each row's value to find its place in the dictionary, and most
 //! columns are of this sort. The tests in `table.rs` hold the two ways against each other.
 
-use parquet::basic::{Compression, Encoding, Type};
-use parquet::column::page::{CompressedPage, Page, PageWriter};
+use parquet::basic::Type;
+use parquet::column::page::PageWriter;
 use parquet::column::writer::ColumnCloseResult;
-use parquet::errors::{ParquetError, Result};
-use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::errors::Result;
 use parquet::file::statistics::Statistics;
 use parquet::schema::types::ColumnDescPtr;
 
+use super::pages::{Pages, put_run, put_with_length};
 use crate::support::interner::Interner;
 use crate::support::protobuf::put_varint;
 
@@ -53,7 +53,7 @@ pub(super) fn write(
     descriptor: ColumnDescPtr,
     cells: &[Option<Cell>],
     keyed: &Keyed,
-    mut pages: impl PageWriter,
+    mut pages: Pages<impl PageWriter>,
 ) -> Result<ColumnCloseResult> {
     let mut dictionary = Interner::default();
     let codes: Vec<Option<u32>> =
@@ -62,47 +62,10 @@ pub(super) fn write(
     let nulls =
         codes.iter().zip(&keyed.counts).filter(|(code, _)| code.is_none()).map(|(_, count)| count).sum();
 
-    let (buf, len) = compress(&plain(values))?;
-    let page = Page::DictionaryPage {
-        buf,
-        num_values: values.len() as u32,
-        encoding: Encoding::PLAIN,
-        is_sorted: false,
-    };
-    let first = pages.write_page(CompressedPage::new(page, len))?;
-    let (buf, len) = compress(&data(&keyed.numbers, &codes, values.len(), nulls as usize))?;
-    let page = Page::DataPage {
-        buf,
-        num_values: rows as u32,
-        encoding: Encoding::RLE_DICTIONARY,
-        def_level_encoding: Encoding::RLE,
-        rep_level_encoding: Encoding::RLE,
-        statistics: None,
-    };
-    let second = pages.write_page(CompressedPage::new(page, len))?;
-    pages.close()?;
-
-    let bytes_written = first.bytes_written + second.bytes_written;
+    pages.add_dictionary(&plain(values), values.len())?;
+    pages.add_data(&data(&keyed.numbers, &codes, values.len(), nulls as usize), rows)?;
     let statistics = statistics(descriptor.physical_type(), values, nulls);
-    let metadata = ColumnChunkMetaData::builder(descriptor)
-        .set_compression(Compression::SNAPPY)
-        .set_encodings(vec![Encoding::PLAIN, Encoding::RLE, Encoding::RLE_DICTIONARY])
-        .set_num_values(rows as i64)
-        .set_total_compressed_size(bytes_written as i64)
-        .set_total_uncompressed_size((first.uncompressed_size + second.uncompressed_size) as i64)
-        .set_dictionary_page_offset(Some(first.offset as i64))
-        .set_data_page_offset(second.offset as i64)
-        .set_statistics(statistics)
-        .build()?;
-    let (bloom_filter, column_index, offset_index) = (None, None, None);
-    let rows_written = rows as u64;
-    Ok(ColumnCloseResult { bytes_written, rows_written, metadata, bloom_filter, column_index, offset_index })
-}
-
-/// With the length that it had.
-fn compress(page: &[u8]) -> Result<(bytes::Bytes, usize)> {
-    let packed = snap::raw::Encoder::new().compress_vec(page);
-    Ok((packed.map_err(|error| ParquetError::General(error.to_string()))?.into(), page.len()))
+    pages.close(descriptor, Some(statistics))
 }
 
 fn plain(values: &[&Cell]) -> Vec<u8> {
@@ -110,10 +73,7 @@ fn plain(values: &[&Cell]) -> Vec<u8> {
     for value in values {
         match value {
             Cell::Integer(number) => page.extend(number.to_le_bytes()),
-            Cell::Text(text) => {
-                page.extend((text.len() as u32).to_le_bytes());
-                page.extend(text);
-            }
+            Cell::Text(text) => put_with_length(&mut page, |page| page.extend(text)),
         }
     }
     page
@@ -122,14 +82,14 @@ fn plain(values: &[&Cell]) -> Vec<u8> {
 /// The length of the definition levels, those levels, the width of a code, and the codes that are not null.
 fn data(numbers: &[u32], codes: &[Option<u32>], distinct: usize, nulls: usize) -> Vec<u8> {
     let codes = numbers.iter().map(|&number| codes[number as usize]);
-    let mut page = vec![0; 4];
-    if nulls == 0 || distinct == 0 {
-        put_run(u32::from(nulls == 0), numbers.len(), 1, &mut page);
-    } else {
-        put_hybrid(&codes.clone().map(|code| code.is_some().into()).collect::<Vec<_>>(), 1, &mut page);
-    }
-    let levels_len = page.len() as u32 - 4;
-    page[..4].copy_from_slice(&levels_len.to_le_bytes());
+    let mut page = Vec::new();
+    put_with_length(&mut page, |page| {
+        if nulls == 0 || distinct == 0 {
+            put_run(u32::from(nulls == 0), numbers.len(), 1, page);
+        } else {
+            put_hybrid(&codes.clone().map(|code| code.is_some().into()).collect::<Vec<_>>(), 1, page);
+        }
+    });
     let width = distinct.max(2).next_power_of_two().ilog2();
     page.push(width as u8);
     match distinct {
@@ -160,11 +120,6 @@ fn put_hybrid(values: &[u32], width: u32, out: &mut Vec<u8>) {
         packed_from = at;
     }
     put_packed(&values[packed_from..], width, out);
-}
-
-fn put_run(value: u32, count: usize, width: u32, out: &mut Vec<u8>) {
-    put_varint((count as u64) << 1, out);
-    out.extend(&value.to_le_bytes()[..width.div_ceil(8) as usize]);
 }
 
 fn put_packed(values: &[u32], width: u32, out: &mut Vec<u8>) {

@@ -1,19 +1,21 @@
 //! Parquet tables of events, slices, regions, samples and stacks, for questions about many traces at once.
 
 mod dictionary;
+mod pages;
+mod payload_json;
 mod table;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use self::table::{Column, Section};
+use self::payload_json::PayloadJson;
+use self::table::{Column, ROWS_PER_GROUP, Section};
 use super::excerpt::{Excerpt, PlacedRegion};
 use super::stacks;
 use crate::support::files::{self, Output};
+use crate::support::parallel;
 use crate::support::progress::Progress;
-use crate::trace::{
-    EventId, Fields, JsonWriter, OsId, ProcessId, Sample, Slice, StackId, ThreadId, Trace, Value,
-};
+use crate::trace::{EventId, OsId, ProcessId, Sample, Slice, StackId, ThreadId, Trace};
 
 /// How much of a trace's name goes into the names of its files.
 const STEM_LENGTH: usize = 80;
@@ -46,61 +48,83 @@ impl Tables {
         let (mut events, mut slices, mut regions) = (events?, slices?, regions?);
         let (mut samples, mut stacks) = (samples?, stacks?);
         progress.start("writing", (excerpt.chosen.len() + excerpt.slices().count()) as u64);
-        self.write_events(excerpt, &mut events.writer, progress)?;
-        self.write_slices(excerpt, &mut slices.writer, progress)?;
+        self.write_events_and_slices(excerpt, [&mut events.writer, &mut slices.writer], progress)?;
         self.write_regions(excerpt, &mut regions.writer, progress)?;
         self.write_samples(excerpt, &mut samples.writer, progress)?;
         self.write_stacks(excerpt, &mut stacks.writer, progress)?;
         files::finish_together(vec![events, slices, regions, samples, stacks])
     }
 
-    fn write_events(
+    /// A row group of events goes with the slices that start among them, which reuse their JSON.
+    fn write_events_and_slices(
         &self,
         excerpt: &Excerpt<'_>,
-        out: &mut (dyn Write + Send),
+        [events_out, slices_out]: [&mut (dyn Write + Send); 2],
         progress: &Progress,
     ) -> io::Result<()> {
         let trace = excerpt.trace;
-        let kind = |event: EventId| &trace[trace.kind_of(event)];
+        let sections = (self.event_sections(trace), self.slice_sections(trace));
+        let (event_encoder, mut events_file) = table::create(&sections.0, events_out)?;
+        let (slice_encoder, mut slices_file) = table::create(&sections.1, slices_out)?;
+        let (mut events, mut slices) =
+            (excerpt.chosen.iter().peekable(), excerpt.slices().map(|(_, slice)| slice).peekable());
+        let next_groups = || {
+            let of_events: Vec<_> = events.by_ref().take(ROWS_PER_GROUP).collect();
+            let until = events.peek().map(|&next| trace.time(next));
+            let due =
+                std::iter::from_fn(|| slices.next_if(|it| until.is_none_or(|until| it.span.start < until)));
+            let of_slices: Vec<_> = due.take(ROWS_PER_GROUP).collect();
+            (of_events.len() + of_slices.len() > 0).then_some((of_events, of_slices))
+        };
+        parallel::in_order(
+            std::iter::from_fn(next_groups),
+            || PayloadJson::new(trace),
+            |json, (events, slices)| {
+                events.first().into_iter().for_each(|&first| json.start_at(first));
+                (event_encoder.group(&events, json), slice_encoder.group(&slices, json))
+            },
+            |_, (events, slices)| {
+                events_file.append(events?, progress)?;
+                slices_file.append(slices?, progress)
+            },
+        )?;
+        events_file.close()?;
+        slices_file.close()
+    }
+
+    fn event_sections<'a>(&'a self, trace: &'a Trace) -> [Section<'a, EventId>; 5] {
+        let kind = move |event: EventId| &trace[trace.kind_of(event)];
         let of_kind = vec![
-            Column::text("provider", |event| Some(&trace[kind(event).provider].name)),
-            Column::written("provider_guid", |event, _, out| {
+            Column::text("provider", move |event| Some(&trace[kind(event).provider].name)),
+            Column::written("provider_guid", move |event, out| {
                 write!(out, "{}", trace[kind(event).provider].guid?).ok()
             }),
-            Column::text("event", |event| Some(kind(event).name())),
-            Column::text("base_name", |event| Some(kind(event).base_name())),
-            Column::integer("id", |event| kind(event).id?.try_into().ok()),
-            Column::integer("level", |event| kind(event).level.map(i64::from)),
-            Column::integer("opcode", |event| kind(event).opcode.map(i64::from)),
+            Column::text("event", move |event| Some(kind(event).name())),
+            Column::text("base_name", move |event| Some(kind(event).base_name())),
+            Column::integer("id", move |event| kind(event).id?.try_into().ok()),
+            Column::integer("level", move |event| kind(event).level.map(i64::from)),
+            Column::integer("opcode", move |event| kind(event).opcode.map(i64::from)),
         ];
-        let stack = |event: EventId| trace.stacks().of_event(event);
-        let sections = [
+        let stack = move |event: EventId| trace.stacks().of_event(event);
+        [
             self.thread_section(trace, |event| trace.thread_of(event)),
             Section::by_row(vec![Column::integer("time_ns", |event| Some(trace.time(event)))]),
             Section::by_key(|event| trace.kind_of(event).index(), of_kind),
-            Section::by_row(vec![Column::written("fields", |event, payloads, out| {
-                json(payloads.of_event(event), out)
-            })]),
+            Section::by_row(vec![Column::Json("fields", |json, event, out| json.write_event(event, out))]),
             Section::by_key(
-                |event| stack(event).map_or(0, |id| id.index() + 1),
-                vec![Column::integer("stack_id", |event| stack(event).map(stacks::id))],
+                move |event| stack(event).map_or(0, |id| id.index() + 1),
+                vec![Column::integer("stack_id", move |event| stack(event).map(stacks::id))],
             ),
-        ];
-        table::write(trace, &sections, excerpt.chosen.iter(), out, progress)
+        ]
     }
 
-    fn write_slices(
-        &self,
-        excerpt: &Excerpt<'_>,
-        out: &mut (dyn Write + Send),
-        progress: &Progress,
-    ) -> io::Result<()> {
-        let (trace, timeline) = (excerpt.trace, excerpt.trace.timeline());
+    fn slice_sections<'a>(&'a self, trace: &'a Trace) -> [Section<'a, &'a Slice>; 5] {
+        let timeline = trace.timeline();
         let of_name = vec![
             Column::text("name", |slice: &Slice| Some(&timeline[slice.name].text)),
             Column::text("provider", |slice: &Slice| Some(&trace[timeline[slice.name].provider].name)),
         ];
-        let sections = [
+        [
             self.thread_section(trace, |slice: &Slice| trace.thread_of(slice.begin)),
             Section::by_key(|slice: &Slice| slice.name.index(), of_name),
             Section::by_row(vec![
@@ -112,11 +136,8 @@ impl Tables {
                 |slice: &Slice| slice.depth as usize,
                 vec![Column::integer("depth", |slice: &Slice| Some(slice.depth.into()))],
             ),
-            Section::by_row(vec![Column::written("fields", |slice, payloads, out| {
-                json(payloads.of_slice(slice), out)
-            })]),
-        ];
-        table::write(trace, &sections, excerpt.slices().map(|(_, slice)| slice), out, progress)
+            Section::by_row(vec![Column::Json("fields", |json, slice, out| json.write_slice(slice, out))]),
+        ]
     }
 
     fn write_regions(
@@ -219,9 +240,4 @@ fn number(id: &OsId) -> Option<i64> {
 
 fn word(id: &OsId) -> Option<&str> {
     if let OsId::Text(id) = id { Some(id) } else { None }
-}
-
-fn json(fields: &Fields, out: &mut Vec<u8>) -> Option<()> {
-    JsonWriter::STANDARD.value(Value::Struct(fields.iter()), out);
-    Some(())
 }

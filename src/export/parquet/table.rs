@@ -15,26 +15,27 @@ use parquet::schema::parser::parse_message_type;
 use parquet::schema::types::ColumnDescPtr;
 
 use super::dictionary::{self, Cell, Keyed};
-use crate::export::payloads::Payloads;
+use super::pages::{PAGE_LEN, Pages};
+use super::payload_json::PayloadJson;
 use crate::support::parallel;
 use crate::support::progress::Progress;
 use crate::trace::Trace;
 
 /// Bounds the memory of each worker, and is large enough for a scan to be fast.
-const ROWS_PER_GROUP: usize = 100_000;
+pub(super) const ROWS_PER_GROUP: usize = 100_000;
 /// Few enough for their values to stay in the cache until they are encoded.
 const ROWS_A_BATCH: usize = 1024;
-/// A page is copied several times on its way, so it should stay in the cache too.
-const PAGE_LEN: usize = 128 << 10;
 
 /// A column's name, and how to get its value from a row.
 pub(super) enum Column<'a, R> {
     Integer(&'static str, Box<dyn Fn(R) -> Option<i64> + Sync + 'a>),
     Text(&'static str, Box<TextOf<'a, R>>),
+    /// Never null. Payloads outgrow a dictionary, and nobody filters on a range of JSON, so it has neither.
+    Json(&'static str, fn(&mut PayloadJson<'_>, R, &mut Vec<u8>)),
 }
 
 /// Appends the text, or gives `None` for null.
-type TextOf<'a, R> = dyn Fn(R, &mut Payloads<'_>, &mut Vec<u8>) -> Option<()> + Sync + 'a;
+type TextOf<'a, R> = dyn Fn(R, &mut Vec<u8>) -> Option<()> + Sync + 'a;
 
 impl<'a, R> Column<'a, R> {
     pub(super) fn integer(name: &'static str, get: impl Fn(R) -> Option<i64> + Sync + 'a) -> Self {
@@ -42,20 +43,30 @@ impl<'a, R> Column<'a, R> {
     }
 
     pub(super) fn text(name: &'static str, get: impl Fn(R) -> Option<&'a str> + Sync + 'a) -> Self {
-        Self::written(name, move |row, _, out| get(row).map(|text| out.extend_from_slice(text.as_bytes())))
+        Self::written(name, move |row, out| get(row).map(|text| out.extend_from_slice(text.as_bytes())))
     }
 
     pub(super) fn written(
         name: &'static str,
-        write: impl Fn(R, &mut Payloads<'_>, &mut Vec<u8>) -> Option<()> + Sync + 'a,
+        write: impl Fn(R, &mut Vec<u8>) -> Option<()> + Sync + 'a,
     ) -> Self {
         Self::Text(name, Box::new(write))
+    }
+
+    fn cell(&self, row: R, json: &mut PayloadJson<'_>) -> Option<Cell> {
+        let mut text = Vec::new();
+        match self {
+            Self::Integer(_, get) => return get(row).map(Cell::Integer),
+            Self::Text(_, write) => write(row, &mut text)?,
+            Self::Json(_, write) => write(json, row, &mut text),
+        }
+        Some(Cell::Text(text))
     }
 
     fn declaration(&self) -> String {
         match self {
             Self::Integer(name, _) => format!("OPTIONAL INT64 {name};"),
-            Self::Text(name, _) => format!("OPTIONAL BYTE_ARRAY {name} (UTF8);"),
+            Self::Text(name, _) | Self::Json(name, _) => format!("OPTIONAL BYTE_ARRAY {name} (UTF8);"),
         }
     }
 }
@@ -77,6 +88,7 @@ impl<'a, R> Section<'a, R> {
     }
 }
 
+/// Writes a table by itself.
 pub(super) fn write<R: Copy + Send>(
     trace: &Trace,
     sections: &[Section<'_, R>],
@@ -84,27 +96,32 @@ pub(super) fn write<R: Copy + Send>(
     out: &mut (dyn Write + Send),
     progress: &Progress,
 ) -> io::Result<()> {
-    let declarations: String = sections.iter().flat_map(|it| &it.columns).map(Column::declaration).collect();
-    let schema = parse_message_type(&format!("message row {{ {declarations} }}")).map_err(plain)?;
-    let properties = Arc::new(properties());
-    let mut file =
-        SerializedFileWriter::new(out, Arc::new(schema), Arc::clone(&properties)).map_err(plain)?;
-    let descriptors = file.schema_descr().columns().to_vec();
+    let (encoder, mut file) = create(sections, out)?;
     let next_group =
         || Some(rows.by_ref().take(ROWS_PER_GROUP).collect::<Vec<R>>()).filter(|it| !it.is_empty());
     parallel::in_order(
         std::iter::from_fn(next_group),
-        || Encoder { payloads: Payloads::new(trace), properties: Arc::clone(&properties) },
-        |encoder, rows| (rows.len(), encoder.group(sections, &descriptors, &rows)),
-        |_, (count, chunks)| {
-            progress.advance(count as u64).map_err(io::Error::other)?;
-            chunks.and_then(|chunks| write_group(&mut file, chunks)).map_err(plain)
-        },
+        || PayloadJson::new(trace),
+        |json, rows| encoder.group(&rows, json),
+        |_, group| file.append(group?, progress),
     )?;
-    file.close().map(drop).map_err(plain)
+    file.close()
 }
 
-/// Times and payloads outgrow a dictionary, and nobody filters on a range of JSON.
+/// Any thread may encode a row group. The file takes them one at a time.
+pub(super) fn create<'s, 'a, R, W: Write + Send>(
+    sections: &'s [Section<'a, R>],
+    out: W,
+) -> io::Result<(Encoder<'s, 'a, R>, TableFile<W>)> {
+    let declarations: String = sections.iter().flat_map(|it| &it.columns).map(Column::declaration).collect();
+    let schema = parse_message_type(&format!("message row {{ {declarations} }}")).map_err(plain)?;
+    let properties = Arc::new(properties());
+    let file = SerializedFileWriter::new(out, Arc::new(schema), Arc::clone(&properties)).map_err(plain)?;
+    let descriptors = file.schema_descr().columns().to_vec();
+    Ok((Encoder { sections, descriptors, properties }, TableFile(file)))
+}
+
+/// Times outgrow a dictionary.
 fn properties() -> WriterProperties {
     WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
@@ -113,122 +130,113 @@ fn properties() -> WriterProperties {
         .set_offset_index_disabled(true)
         .set_column_dictionary_enabled("time_ns".into(), false)
         .set_column_dictionary_enabled("start_ns".into(), false)
-        .set_column_dictionary_enabled("fields".into(), false)
-        .set_column_statistics_enabled("fields".into(), EnabledStatistics::None)
         .build()
 }
 
-/// One column of one row group, as it goes into the file.
-type Chunk = (Bytes, ColumnCloseResult);
-
-fn write_group<W: Write + Send>(file: &mut SerializedFileWriter<W>, chunks: Vec<Chunk>) -> Result<()> {
-    let mut group = file.next_row_group()?;
-    for (bytes, description) in chunks {
-        group.append_column(&bytes, description)?;
-    }
-    group.close().map(drop)
+pub(super) struct RowGroup {
+    rows: usize,
+    /// Each as it goes into the file.
+    columns: Vec<(Bytes, ColumnCloseResult)>,
 }
 
-struct Encoder<'a> {
-    payloads: Payloads<'a>,
+pub(super) struct TableFile<W: Write>(SerializedFileWriter<W>);
+
+impl<W: Write + Send> TableFile<W> {
+    pub(super) fn append(
+        &mut self,
+        RowGroup { rows, columns }: RowGroup,
+        progress: &Progress,
+    ) -> io::Result<()> {
+        progress.advance(rows as u64).map_err(io::Error::other)?;
+        if rows == 0 {
+            return Ok(());
+        }
+        let mut group = self.0.next_row_group().map_err(plain)?;
+        for (bytes, description) in columns {
+            group.append_column(&bytes, description).map_err(plain)?;
+        }
+        group.close().map(drop).map_err(plain)
+    }
+
+    pub(super) fn close(self) -> io::Result<()> {
+        self.0.close().map(drop).map_err(plain)
+    }
+}
+
+pub(super) struct Encoder<'s, 'a, R> {
+    sections: &'s [Section<'a, R>],
+    descriptors: Vec<ColumnDescPtr>,
     properties: Arc<WriterProperties>,
 }
 
-impl Encoder<'_> {
-    fn group<R: Copy>(
-        &mut self,
-        sections: &[Section<'_, R>],
-        descriptors: &[ColumnDescPtr],
-        rows: &[R],
-    ) -> Result<Vec<Chunk>> {
-        let mut chunks = Vec::new();
-        for section in sections {
+impl<R: Copy> Encoder<'_, '_, R> {
+    pub(super) fn group(&self, rows: &[R], json: &mut PayloadJson<'_>) -> io::Result<RowGroup> {
+        let mut columns = Vec::new();
+        for section in self.sections {
             let keyed = section.key.as_ref().map(|key| Keyed::new(rows, key));
             for column in &section.columns {
                 let (descriptor, mut bytes) =
-                    (Arc::clone(&descriptors[chunks.len()]), TrackedWrite::new(Vec::new()));
+                    (Arc::clone(&self.descriptors[columns.len()]), TrackedWrite::new(Vec::new()));
                 let pages = SerializedPageWriter::new(&mut bytes);
                 let description = match &keyed {
                     Some((examples, keyed)) => {
-                        let cells: Vec<_> = examples.iter().map(|&row| self.cell(column, row)).collect();
-                        dictionary::write(descriptor, &cells, keyed, pages)?
+                        let cells: Vec<_> = examples.iter().map(|&row| column.cell(row, json)).collect();
+                        dictionary::write(descriptor, &cells, keyed, Pages::new(pages))
                     }
-                    None => self.each_row(column, rows, descriptor, pages)?,
+                    None => self.each_row(column, (rows, json), descriptor, pages),
                 };
-                chunks.push((bytes.into_inner()?.into(), description));
+                columns.push((bytes.into_inner().map_err(plain)?.into(), description.map_err(plain)?));
             }
         }
-        Ok(chunks)
+        Ok(RowGroup { rows: rows.len(), columns })
     }
 
-    fn cell<R>(&mut self, column: &Column<'_, R>, row: R) -> Option<Cell> {
-        match column {
-            Column::Integer(_, get) => get(row).map(Cell::Integer),
-            Column::Text(_, write) => {
-                let mut text = Vec::new();
-                write(row, &mut self.payloads, &mut text).map(|()| Cell::Text(text))
-            }
-        }
-    }
-
-    fn each_row<R: Copy>(
-        &mut self,
+    fn each_row(
+        &self,
         column: &Column<'_, R>,
-        rows: &[R],
+        (rows, json): (&[R], &mut PayloadJson<'_>),
         descriptor: ColumnDescPtr,
         pages: SerializedPageWriter<'_, Vec<u8>>,
     ) -> Result<ColumnCloseResult> {
-        let (properties, pages) = (Arc::clone(&self.properties), Box::new(pages));
+        let properties = Arc::clone(&self.properties);
         match column {
             Column::Integer(_, get) => {
-                let writer = ColumnWriterImpl::<Int64Type>::new(descriptor, properties, pages);
-                in_batches(writer, rows, |rows| Values::new(rows.iter().map(|&row| get(row))))
+                let writer = ColumnWriterImpl::<Int64Type>::new(descriptor, properties, Box::new(pages));
+                in_batches(writer, rows, get)
             }
             Column::Text(_, write) => {
-                let writer = ColumnWriterImpl::<ByteArrayType>::new(descriptor, properties, pages);
-                let mut arena = Vec::new();
-                in_batches(writer, rows, |rows| {
-                    arena.clear();
-                    let Values { present: ranges, levels } = Values::new(rows.iter().map(|&row| {
-                        let start = arena.len();
-                        write(row, &mut self.payloads, &mut arena).map(|()| start..arena.len())
-                    }));
-                    let shared = Bytes::copy_from_slice(&arena);
-                    let present = ranges.into_iter().map(|at| ByteArray::from(shared.slice(at))).collect();
-                    Values { present, levels }
+                let writer = ColumnWriterImpl::<ByteArrayType>::new(descriptor, properties, Box::new(pages));
+                in_batches(writer, rows, |row| {
+                    let mut text = Vec::new();
+                    write(row, &mut text).map(|()| ByteArray::from(text))
                 })
+            }
+            Column::Json(_, write) => {
+                let mut pages = Pages::new(pages);
+                pages.add_texts(rows, |row, page| write(json, row, page))?;
+                pages.close(descriptor, None)
             }
         }
     }
 }
 
-fn in_batches<R, D: DataType>(
+fn in_batches<R: Copy, D: DataType>(
     mut writer: ColumnWriterImpl<'_, D>,
     rows: &[R],
-    mut values: impl FnMut(&[R]) -> Values<D::T>,
+    get: impl Fn(R) -> Option<D::T>,
 ) -> Result<ColumnCloseResult> {
+    // A row's level is 1 if it has a value, and 0 if it is null.
+    let (mut present, mut levels) = (Vec::new(), Vec::new());
     for batch in rows.chunks(ROWS_A_BATCH) {
-        let Values { present, levels } = values(batch);
-        writer.write_batch(&present, Some(&levels), None)?;
-    }
-    writer.close()
-}
-
-struct Values<T> {
-    present: Vec<T>,
-    /// For each row, 1 if it has a value and 0 if it is null.
-    levels: Vec<i16>,
-}
-
-impl<T> Values<T> {
-    fn new(rows: impl ExactSizeIterator<Item = Option<T>>) -> Self {
-        let (mut present, mut levels) = (Vec::with_capacity(rows.len()), Vec::with_capacity(rows.len()));
-        for value in rows {
+        present.clear();
+        levels.clear();
+        for value in batch.iter().map(|&row| get(row)) {
             levels.push(value.is_some().into());
             present.extend(value);
         }
-        Self { present, levels }
+        writer.write_batch(&present, Some(&levels), None)?;
     }
+    writer.close()
 }
 
 /// Unwraps a failure of the disk, so that it reads as it does for any other output.
@@ -242,6 +250,7 @@ fn plain(error: ParquetError) -> io::Error {
 #[cfg(test)]
 mod tests {
     use parquet::file::reader::{FileReader, SerializedFileReader};
+    use parquet::record::RowAccessor;
     use proptest::prelude::*;
 
     use super::*;
@@ -260,6 +269,19 @@ mod tests {
         });
         let statistics = statistics.collect();
         (reader.get_row_iter(None).unwrap().map(|row| row.unwrap().to_string()).collect(), statistics)
+    }
+
+    #[test]
+    fn json_of_many_pages_reads_back() {
+        let column = Column::Json("fields", |_, len, out| out.extend(std::iter::repeat_n(b'7', len)));
+        let (lens, trace, mut file) =
+            ([0, PAGE_LEN, 3, PAGE_LEN / 2, PAGE_LEN / 2, 1], TestTrace::default().build(), Vec::new());
+        write(&trace, &[Section::by_row(vec![column])], lens.into_iter(), &mut file, &Progress::default())
+            .unwrap();
+        let reader = SerializedFileReader::new(Bytes::from(file)).unwrap();
+        let rows = reader.get_row_iter(None).unwrap();
+        let texts: Vec<_> = rows.map(|row| row.unwrap().get_string(0).unwrap().clone()).collect();
+        assert_eq!(texts, lens.map(|len| "7".repeat(len)));
     }
 
     proptest! {
