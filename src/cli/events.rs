@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use foldhash::HashMap;
+
 use super::args::{Selection, TraceFiles};
 use super::context::Context;
 use super::messages;
@@ -11,6 +13,9 @@ use crate::analysis::event_groups::{self, EventGroup, EventGrouping};
 use crate::analysis::extract::Extract;
 use crate::query::{FieldName, Number};
 use crate::trace::{EventSet, Fields, Trace, Value};
+
+/// Neighbouring events often have one stack, so each worker keeps the text of this many.
+const STACKS_KEPT: usize = 64;
 
 const COLUMNS: &[Column] = &[
     Column::new("time_ns", "time"),
@@ -87,8 +92,8 @@ impl Events {
 fn print(trace: &Trace, events: &EventSet, output: Output) -> io::Result<()> {
     let guids: Vec<Option<String>> =
         trace.catalog().providers().map(|(_, it)| Some(it.guid?.to_string())).collect();
-    let new_state = || (trace.decoder(), Fields::default(), Fields::default());
-    output.print_list(COLUMNS, events.len(), new_state, |(decoder, fields, context), piece, rows| {
+    let new_state = || (trace.decoder(), Fields::default(), Fields::default(), HashMap::default());
+    output.print_list(COLUMNS, events.len(), new_state, |(decoder, fields, context, spelled), piece, rows| {
         let [needs_fields, needs_stack, needs_context, needs_functions] =
             ["fields", "stack", "context", "functions"].map(|key| rows.needs(key));
         let first = events.nth(piece.start).map_or(0, |event| event.index());
@@ -103,14 +108,17 @@ fn print(trace: &Trace, events: &EventSet, output: Output) -> io::Result<()> {
             if needs_context {
                 decoder.context(event, context);
             }
-            let frames = || trace.stacks().walk(trace.stacks().of_event(event));
-            let (mut stack, mut functions) = (Vec::new(), Vec::new());
-            if needs_stack {
-                stack.extend(frames().map(|frame| trace.stacks().location(frame)));
+            if spelled.len() > STACKS_KEPT {
+                spelled.clear();
             }
-            if needs_functions {
-                functions.extend(frames().map(|frame| trace.frame_names().of_frame(frame).name.to_string()));
-            }
+            let id = (needs_stack || needs_functions).then(|| trace.stacks().of_event(event)).flatten();
+            let (stack, functions) = &*spelled.entry(id).or_insert_with(|| {
+                let frames = || id.into_iter().flat_map(|_| trace.stacks().walk(id));
+                let stack = frames().map(|frame| trace.stacks().location(frame));
+                let named = frames().filter(|_| needs_functions);
+                let functions = named.map(|frame| trace.frame_names().of_frame(frame).name.to_string());
+                (stack.collect::<Vec<_>>(), functions.collect::<Vec<_>>())
+            });
             rows.push(&[
                 Cell::Time(trace.time(event)),
                 Cell::Id(&process.pid),
@@ -124,9 +132,9 @@ fn print(trace: &Trace, events: &EventSet, output: Output) -> io::Result<()> {
                 kind.level.map(|level| Cell::Number(level.into())).into(),
                 kind.opcode.map(|opcode| Cell::Number(opcode.into())).into(),
                 Cell::Fields(fields),
-                if stack.is_empty() { Cell::Null } else { Cell::Texts(&stack) },
+                if stack.is_empty() { Cell::Null } else { Cell::Texts(stack) },
                 Cell::Spread(context),
-                if functions.is_empty() { Cell::Null } else { Cell::Texts(&functions) },
+                if functions.is_empty() { Cell::Null } else { Cell::Texts(functions) },
             ]);
         }
     })

@@ -71,15 +71,22 @@ impl<'a> Children<'a> {
     }
 
     fn last_named(self, wanted: &str) -> Option<Field<'a>> {
+        let exact = self.last_where(|name| name == wanted);
+        let index = exact.or_else(|| self.last_where(|name| equal_ignoring_case(name, wanted)))?;
+        Some(self.fields.field_at(index).0)
+    }
+
+    #[inline]
+    fn last_where(self, is_wanted: impl Fn(&str) -> bool) -> Option<usize> {
         let (mut index, mut found) = (self.next, None);
         while index < self.end {
             let (name, next) = self.fields.name_at(index);
-            if equal_ignoring_case(name, wanted) {
-                found = found.max(Some((name == wanted, index)));
+            if is_wanted(name) {
+                found = Some(index);
             }
             index = next;
         }
-        found.map(|(_, index)| self.fields.field_at(index).0)
+        found
     }
 
     pub(super) fn write_text(self, out: &mut String) {
