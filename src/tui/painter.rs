@@ -1,5 +1,5 @@
 //! Sends the terminal as few bytes as will turn the last frame into the next, since SSH links can be
-//! slow: only cells that changed, and a list that moved by a row is scrolled instead of redrawn.
+//! slow: only cells that changed, and a list that moved a little is scrolled instead of redrawn.
 
 use std::io::{self, Write};
 use std::ops::Range;
@@ -11,6 +11,9 @@ use ratatui::style::{Color, Modifier};
 
 /// Scrolling must spare at least this many cells to be worth its own bytes.
 const WORTH_SCROLLING: usize = 60;
+
+/// A cursor that steps over a heading moves its list by two rows.
+const MOST_ROWS_SCROLLED: usize = 2;
 
 /// A terminal that knows these shows a frame all at once, however it arrives.
 const BEGIN_FRAME: &[u8] = b"\x1b[?2026h";
@@ -127,25 +130,33 @@ fn scroll(shown: &mut Buffer, next: &Buffer, out: &mut Vec<u8>) -> io::Result<()
     if in_place.iter().filter(|&&cells| cells > 0).count() < 4 {
         return Ok(());
     }
-    // Pair `y` stands for rows `y` and `y + 1`, of which one takes the other's place.
-    let pairs = 0..height - 1;
-    let (up, spared_up) = best_run(pairs.clone().map(|y| in_place[y] - differing(y + 1, y)));
-    let (down, spared_down) = best_run(pairs.map(|y| in_place[y + 1] - differing(y, y + 1)));
-    if spared_up.max(spared_down) < (WORTH_SCROLLING + width / 2) as isize {
+    // Pair `y` stands for rows `y` and `y + by`, of which one takes the other's place.
+    let plan = |by: usize, is_up: bool| {
+        let gain = |y: usize| {
+            if is_up { in_place[y] - differing(y + by, y) } else { in_place[y + by] - differing(y, y + by) }
+        };
+        let (pairs, spared) = best_run((0..height - by).map(gain));
+        (spared - (by * width / 2) as isize, is_up, by, pairs)
+    };
+    let plans = (1..=MOST_ROWS_SCROLLED).flat_map(|by| [plan(by, false), plan(by, true)]);
+    let Some((_, is_up, by, pairs)) =
+        plans.filter(|it| it.0 >= WORTH_SCROLLING as isize).max_by_key(|it| it.0)
+    else {
         return Ok(());
-    }
-    let is_up = spared_up >= spared_down;
-    let (top, bottom) = if is_up { (up.start, up.end) } else { (down.start, down.end) };
+    };
+    let (top, bottom) = (pairs.start, pairs.end + by - 1);
     let band = &mut shown.content[row(top).start..row(bottom).end];
     // A line feed or a reverse one at the margin scrolls on every terminal since the VT100.
     let (edge, feed) = if is_up { (bottom, "\n") } else { (top, "\x1bM") };
-    write!(out, "\x1b[{};{}r\x1b[{}H{feed}\x1b[r", top + 1, bottom + 1, edge + 1)?;
+    write!(out, "\x1b[{};{}r\x1b[{}H{}\x1b[r", top + 1, bottom + 1, edge + 1, feed.repeat(by))?;
+    let (moved, kept) = (by * width, band.len() - by * width);
     if is_up {
-        band.rotate_left(width)
+        band[..moved].fill(Cell::EMPTY);
+        band.rotate_left(moved);
     } else {
-        band.rotate_right(width)
+        band[kept..].fill(Cell::EMPTY);
+        band.rotate_right(moved);
     }
-    shown.content[row(edge)].fill(Cell::EMPTY);
     Ok(())
 }
 
@@ -181,11 +192,11 @@ mod tests {
     }
 
     #[test]
-    fn a_list_that_moves_a_row_is_scrolled_and_a_still_one_costs_nothing() {
+    fn a_list_that_moves_a_row_or_two_is_scrolled_and_a_still_one_costs_nothing() {
         let (mut painter, mut terminal) =
             (Painter::default(), vt100::Parser::new(22.try_into().unwrap(), 100.try_into().unwrap(), 0));
         let mut sizes = Vec::new();
-        for first in [5, 6, 6, 5] {
+        for first in [5, 6, 6, 5, 7, 5] {
             let ((frame, lines), mut bytes) = (frame(first), Vec::new());
             painter.paint(frame, &mut bytes).unwrap();
             terminal.process(&bytes);
@@ -193,5 +204,6 @@ mod tests {
             sizes.push(bytes.len());
         }
         assert!(sizes[0] > 2000 && sizes[1] < 200 && sizes[2] == 0 && sizes[3] < 200, "{sizes:?}");
+        assert!(sizes[4] < 300 && sizes[5] < 300, "{sizes:?}");
     }
 }
