@@ -172,6 +172,23 @@ fn the_config_adds_region_files_and_a_mistake_in_it_names_its_line() {
 }
 
 #[test]
+fn a_region_file_is_read_once_however_many_options_need_it() {
+    let sandbox = Sandbox::new();
+    let regions = include_str!("../regions/XamlAppLaunch.regions.xml");
+    sandbox.write("odd.xml", regions.replacen("</Region>", "<Odd/></Region>", 1));
+    for command in [
+        "why demo.etl --region XAML",
+        "overview demo.etl --region XAML",
+        "events demo.etl --count --region XAML -q 'Region Equals XAML'",
+        "providers demo.etl --region XAML -q 'Region Equals XAML'",
+        "export demo.etl --to chrome -o out.json -q 'Region Equals XAML'",
+    ] {
+        let ran = sandbox.run(&format!("{command} --regions odd.xml"));
+        assert_eq!((ran.status, ran.err.matches("<Odd>").count()), (0, 1), "{command}: {}", ran.err);
+    }
+}
+
+#[test]
 fn standard_input_is_a_file_like_any_other() {
     let sandbox = Sandbox::new();
     let piped: Ran = sandbox

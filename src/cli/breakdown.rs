@@ -3,15 +3,13 @@
 use std::sync::Arc;
 
 use super::args::Selection;
-use super::context::{Context, chosen_processes};
+use super::context::Context;
 use super::messages;
 use super::narrowing::{ExtentFinder, Narrowing};
-use super::selection::{bad_query, scope_error};
-use crate::analysis::launches::Launches;
+use super::selection::scope_error;
 use crate::analysis::scope::Scope;
 use crate::analysis::window::{Kept, Window};
 use crate::query::Query;
-use crate::regions::Mode;
 use crate::trace::{ProcessId, SpanSet, Trace};
 
 /// Options that have been checked as far as they can be before the trace is read.
@@ -28,8 +26,7 @@ impl<'a> WindowFinder<'a> {
         selection: &'a Selection,
         narrowing: &'a Narrowing,
     ) -> anyhow::Result<Self> {
-        let text = selection.query.as_deref().unwrap_or_default();
-        let query = Query::parse(text).map_err(|error| bad_query(text, error))?;
+        let query = selection.parsed_query()?;
         let extent =
             narrowing.check(context, selection.process.as_deref(), selection.regions_of.as_deref())?;
         Ok(Self { context, selection, query, extent })
@@ -45,8 +42,9 @@ impl<'a> WindowFinder<'a> {
             processes
         });
         let named = of_threads.or_else(|| extent.processes.clone());
+        let owners = || self.selection.region_owners(self.context, trace);
         if windows.is_empty() {
-            let processes = named.map_or_else(|| self.launches(trace).map(|it| it.1), Ok)?;
+            let processes = named.map_or_else(owners, Ok)?;
             let whole: SpanSet = [trace.span()].into_iter().collect();
             windows.extend(processes.into_iter().map(|process| Window::new(process, whole.clone())));
         } else if let (Some(processes), Some(_)) = (named, &self.selection.regions_of) {
@@ -54,8 +52,7 @@ impl<'a> WindowFinder<'a> {
         }
         let mut regions = Vec::new();
         if self.query.uses_regions() {
-            let (launches, owners) = self.launches(trace)?;
-            regions = launches.for_queries(&owners);
+            regions = self.context.launches(trace)?.for_queries(&owners()?);
         }
         let scope = Scope { extent, query: self.query.clone() };
         let kept = messages::with_progress(|progress| Kept::new(trace, &scope, &regions, progress))
@@ -67,15 +64,5 @@ impl<'a> WindowFinder<'a> {
             window.kept.clone_from(&kept);
         }
         Ok(windows)
-    }
-
-    /// With the processes whose regions the options mean.
-    fn launches(&self, trace: &Trace) -> anyhow::Result<(Launches, Vec<ProcessId>)> {
-        let set = self.context.regions(Mode::PerInstance)?;
-        let launches =
-            messages::with_progress(|progress| Launches::detect(trace, set, Mode::PerInstance, progress))?;
-        let wanted = self.selection.regions_of.as_deref().or(self.selection.process.as_deref());
-        let owners = chosen_processes(trace, &launches, wanted)?;
-        Ok((launches, owners))
     }
 }

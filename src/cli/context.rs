@@ -1,7 +1,7 @@
 //! What every command needs: the config and common options, resolved, and traces opened with them.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context as _, bail};
 
@@ -27,6 +27,8 @@ pub(super) struct Context {
     pub(super) symbols: Symbols,
     /// As `--manifest` gave them, without the config's.
     pub(super) manifest_arguments: Vec<PathBuf>,
+    regions: OnceLock<Arc<RegionSet>>,
+    launches: OnceLock<Launches>,
 }
 
 impl Context {
@@ -51,6 +53,8 @@ impl Context {
             symbols: Symbols::new(common.symbols, &config.symbols, config::symbol_store()),
             manifest_arguments: common.manifest,
             config,
+            regions: OnceLock::new(),
+            launches: OnceLock::new(),
         })
     }
 
@@ -74,8 +78,24 @@ impl Context {
         if let [only] = paths { trace.with_context(|| only.display().to_string()) } else { Ok(trace?) }
     }
 
-    pub(super) fn regions(&self, mode: Mode) -> anyhow::Result<Arc<RegionSet>> {
-        load_regions(&self.region_sources, mode)
+    /// Several options may need them, and a file may be a pipe, so they are read once.
+    pub(super) fn regions(&self) -> anyhow::Result<Arc<RegionSet>> {
+        if let Some(set) = self.regions.get() {
+            return Ok(Arc::clone(set));
+        }
+        let set = load_regions(&self.region_sources, Mode::PerInstance)?;
+        Ok(Arc::clone(self.regions.get_or_init(|| set)))
+    }
+
+    /// Found on first use, so only for the one trace of `with_trace`.
+    pub(super) fn launches(&self, trace: &Trace) -> anyhow::Result<&Launches> {
+        if let Some(launches) = self.launches.get() {
+            return Ok(launches);
+        }
+        let set = self.regions()?;
+        let found =
+            messages::with_progress(|progress| Launches::detect(trace, set, Mode::PerInstance, progress))?;
+        Ok(self.launches.get_or_init(|| found))
     }
 }
 

@@ -70,7 +70,7 @@ impl Events {
             grouping.by.push(FieldName::event_name());
         }
         let selector = self.selection.check_with(context, &self.narrowing)?;
-        let selector = selector.with_regions_if(grouping.uses_regions(), context)?;
+        let selector = selector.with_regions_if(grouping.uses_regions())?;
         context.with_trace(&self.trace.files, |trace| {
             let selected = selector.apply(trace)?;
             let events = selected.events()?;

@@ -69,7 +69,7 @@ impl Explore {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
         let text = self.query.as_deref().unwrap_or_default();
         let query = Query::parse(text).map_err(|error| bad_query(text, error))?;
-        let regions = context.regions(Mode::PerInstance)?;
+        let regions = context.regions()?;
         if self.print
             || !io::stdout().is_terminal()
             || std::env::var_os("TERM").is_some_and(|term| term == "dumb")

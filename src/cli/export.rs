@@ -13,13 +13,11 @@ use super::args::{Selection, TraceFiles};
 use super::context::Context;
 use super::messages::{self, Exit};
 use super::signals::{self, Hangup};
-use crate::analysis::launches::Launches;
 use crate::analysis::pick;
 use crate::export::html::{self, Heading};
 use crate::export::parquet::Tables;
 use crate::export::{Excerpt, chrome, perfetto};
 use crate::formats;
-use crate::regions::Mode;
 use crate::support::files;
 use crate::support::progress::Progress;
 
@@ -64,7 +62,10 @@ impl Export {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
         self.check_output(context)?;
         let selector = self.selection.check(context)?;
-        let set = (!self.no_regions).then(|| context.regions(Mode::PerInstance)).transpose()?;
+        if !self.no_regions {
+            // A mistake in a region file is told before the trace is read.
+            context.regions()?;
+        }
         if let Some(pipe) = self.pipe().filter(|_| self.to == Target::Parquet && self.name.is_none()) {
             messages::warn(format_args!(
                 "{} is a pipe, so each export of it adds tables; with --name, it replaces those of that name",
@@ -80,14 +81,13 @@ impl Export {
             }
             let wanted =
                 self.selection.process.as_deref().map(|it| pick::processes(trace, it)).transpose()?;
+            let launches = (!self.no_regions).then(|| context.launches(trace)).transpose()?;
             let omissions = messages::with_progress(|progress| {
-                let launches =
-                    set.map(|set| Launches::detect(trace, set, Mode::PerInstance, progress)).transpose()?;
                 let mut excerpt = Excerpt::with_slices(trace, events, slices);
                 if self.to != Target::Html && selected.scope.query.is_empty() {
                     excerpt.add_other_samples(&selected.scope.extent);
                 }
-                if let Some(launches) = &launches {
+                if let Some(launches) = launches {
                     let processes =
                         wanted.unwrap_or_else(|| launches.all().iter().map(|it| it.process).collect());
                     processes.into_iter().for_each(|process| excerpt.add_regions(launches, process));

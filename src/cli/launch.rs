@@ -7,7 +7,7 @@ use std::sync::Arc;
 use clap::ValueHint;
 
 use super::args::ProcessChoice;
-use super::context::{Context, chosen_processes};
+use super::context::{Context, chosen_processes, load_regions};
 use super::fleet;
 use super::launch_summary::{Instance, LaunchSummary};
 use super::messages::Exit;
@@ -72,7 +72,7 @@ struct Row {
 impl Launch {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
         let mode = if self.reference { Mode::Reference } else { Mode::PerInstance };
-        let set = context.regions(mode)?;
+        let set = load_regions(&context.region_sources, mode)?;
         let only = self.region.as_ref().map(|name| pick::definitions(&set, name)).transpose()?;
         let answers =
             fleet::each_or_merged(context, &self.files, self.merge, |path, trace, progress, warnings| {

@@ -52,7 +52,7 @@ impl Narrowing {
     /// With `--regions-of`, a region gives only the time, and leaves the processes as they are.
     pub(super) fn check<'a>(
         &'a self,
-        context: &Context,
+        context: &'a Context,
         process: Option<&'a str>,
         regions_of: Option<&'a str>,
     ) -> anyhow::Result<ExtentFinder<'a>> {
@@ -82,7 +82,7 @@ impl ExtentFinder<'_> {
     /// Those of `--region` or `--during`, one for each process that has it; else none.
     fn named_windows(&self, trace: &Trace) -> anyhow::Result<Vec<Window>> {
         if let Some(region) = &self.region {
-            return messages::with_progress(|progress| region.scopes(trace, progress));
+            return region.scopes(trace);
         }
         let Some(name) = &self.narrowing.during else { return Ok(Vec::new()) };
         let owners = match self.regions_of.or(self.process) {

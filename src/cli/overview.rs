@@ -8,9 +8,7 @@ use super::messages;
 use super::narrowing::Narrowing;
 use super::output::{Cell, Column};
 use super::selection::scope_error;
-use crate::analysis::launches::Launches;
 use crate::analysis::overview::{OverviewRequest, Unit};
-use crate::regions::Mode;
 use crate::{export, formats};
 
 pub(super) const USUAL_ROWS: usize = 10;
@@ -44,12 +42,12 @@ pub(super) struct Overview {
 impl Overview {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
         let (selector, output) = (self.selection.check_with(context, &self.narrowing)?, context.output);
-        let set = context.regions(Mode::PerInstance)?;
+        // A mistake in a region file is told before the trace is read.
+        context.regions()?;
         context.with_trace(&self.trace.files, |trace| {
             let selected = selector.apply(trace)?;
-            let (scope, regions) = (&selected.scope, &selected.regions);
+            let (scope, regions, launches) = (&selected.scope, &selected.regions, context.launches(trace)?);
             let found = messages::with_progress(|progress| {
-                let launches = &Launches::detect(trace, set, Mode::PerInstance, progress)?;
                 OverviewRequest { trace, launches, scope, regions, most_rows: self.rows, progress }
                     .build(|_| {})
             });

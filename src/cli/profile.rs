@@ -5,7 +5,6 @@ use std::io::{self, Write};
 use super::context::Context;
 use super::messages;
 use crate::record::{self, Plan};
-use crate::regions::Mode;
 
 /// Print a WPR profile (.wprp) that records what the regions need
 #[derive(clap::Args)]
@@ -34,7 +33,7 @@ impl Profile {
 
 impl Capture {
     pub(super) fn plan(&self, context: &Context) -> anyhow::Result<Plan> {
-        let mut plan = Plan::for_regions(&*context.regions(Mode::PerInstance)?);
+        let mut plan = Plan::for_regions(&*context.regions()?);
         if self.cpu {
             plan.add_cpu();
         }

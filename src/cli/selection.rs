@@ -1,22 +1,19 @@
 //! Turns `--query`, `--process` and the narrowing options into events or slices.
 
-use std::sync::Arc;
-
 use super::args::Selection;
 use super::context::{Context, chosen_processes};
 use super::messages::{self, Exit};
 use super::narrowing::{ExtentFinder, Narrowing, UNNARROWED};
-use crate::analysis::launches::Launches;
 use crate::analysis::scope::{Scope, ScopeError};
 use crate::query::{self, NamedRegion, Query, QueryError};
-use crate::regions::{Mode, RegionSet};
-use crate::trace::{EventSet, SliceId, Trace};
+use crate::trace::{EventSet, ProcessId, SliceId, Trace};
 
 /// A selection that has been checked as far as it can be before the trace is read.
 pub(super) struct Selector<'a> {
+    context: &'a Context,
     selection: &'a Selection,
     query: Query,
-    regions: Option<Arc<RegionSet>>,
+    uses_regions: bool,
     extent: ExtentFinder<'a>,
 }
 
@@ -41,21 +38,35 @@ pub(super) fn scope_error(selection: &Selection, error: ScopeError) -> anyhow::E
 }
 
 impl Selection {
-    pub(super) fn check(&self, context: &Context) -> anyhow::Result<Selector<'_>> {
+    pub(super) fn check<'a>(&'a self, context: &'a Context) -> anyhow::Result<Selector<'a>> {
         self.check_with(context, &UNNARROWED)
     }
 
     pub(super) fn check_with<'a>(
         &'a self,
-        context: &Context,
+        context: &'a Context,
         narrowing: &'a Narrowing,
     ) -> anyhow::Result<Selector<'a>> {
-        let query = Query::parse(self.text()).map_err(|error| bad_query(self.text(), error))?;
+        let query = self.parsed_query()?;
         let (extent, uses_regions) = (
             narrowing.check(context, self.process.as_deref(), self.regions_of.as_deref())?,
             query.uses_regions(),
         );
-        Selector { selection: self, query, regions: None, extent }.with_regions_if(uses_regions, context)
+        Selector { context, selection: self, query, uses_regions: false, extent }
+            .with_regions_if(uses_regions)
+    }
+
+    pub(super) fn parsed_query(&self) -> Result<Query, Exit> {
+        Query::parse(self.text()).map_err(|error| bad_query(self.text(), error))
+    }
+
+    /// The processes whose regions `Region` in the query means.
+    pub(super) fn region_owners(&self, context: &Context, trace: &Trace) -> anyhow::Result<Vec<ProcessId>> {
+        chosen_processes(
+            trace,
+            context.launches(trace)?,
+            self.regions_of.as_deref().or(self.process.as_deref()),
+        )
     }
 
     fn text(&self) -> &str {
@@ -64,22 +75,20 @@ impl Selection {
 }
 
 impl Selector<'_> {
-    pub(super) fn with_regions_if(mut self, needed: bool, context: &Context) -> anyhow::Result<Self> {
-        if needed && self.regions.is_none() {
-            self.regions = Some(context.regions(Mode::PerInstance)?);
+    pub(super) fn with_regions_if(mut self, needed: bool) -> anyhow::Result<Self> {
+        if needed {
+            self.context.regions()?;
+            self.uses_regions = true;
         }
         Ok(self)
     }
 
     /// Warns of what in the query is rarely meant.
     pub(super) fn apply<'a>(&'a self, trace: &'a Trace) -> anyhow::Result<Selected<'a>> {
-        let Selection { process, regions_of, .. } = self.selection;
         let (extent, mut regions) = (self.extent.find(trace)?, Vec::new());
-        if let Some(set) = &self.regions {
-            let detect = |progress: &_| Launches::detect(trace, Arc::clone(set), Mode::PerInstance, progress);
-            let (launches, wanted) =
-                (messages::with_progress(detect)?, regions_of.as_ref().or(process.as_ref()));
-            regions = launches.for_queries(&chosen_processes(trace, &launches, wanted.map(String::as_str))?);
+        if self.uses_regions {
+            let owners = self.selection.region_owners(self.context, trace)?;
+            regions = self.context.launches(trace)?.for_queries(&owners);
         }
         query::warnings(self.selection.text(), trace).iter().for_each(messages::warn);
         Ok(Selected { trace, selector: self, scope: Scope { extent, query: self.query.clone() }, regions })

@@ -42,8 +42,7 @@ pub(super) struct Slices {
 impl Slices {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
         let selector = self.selection.check_with(context, &self.narrowing)?;
-        let selector =
-            selector.with_regions_if(self.group_by.iter().any(FieldName::uses_regions), context)?;
+        let selector = selector.with_regions_if(self.group_by.iter().any(FieldName::uses_regions))?;
         let grouping = SliceGrouping {
             by: self.group_by.clone(),
             extract: self.extract.clone(),

@@ -11,8 +11,6 @@ use super::narrowing::Narrowing;
 use super::output::{Cell, Column, Output};
 use super::waits::{read_schedule, thread_cells};
 use crate::analysis::critical_path::{CriticalPath, Subject};
-use crate::analysis::launches::Launches;
-use crate::regions::Mode;
 use crate::trace::Trace;
 
 /// Say why a launch, a region or a slice took so long: its critical path across threads
@@ -37,12 +35,7 @@ impl Why {
     pub(super) fn run(&self, context: &Context) -> anyhow::Result<()> {
         let finder = self.narrowing.check(context, self.choice.process.as_deref(), None)?;
         context.with_trace(&self.trace.files, |trace| {
-            let launches = || -> anyhow::Result<Launches> {
-                let set = context.regions(Mode::PerInstance)?;
-                Ok(messages::with_progress(|progress| {
-                    Launches::detect(trace, set, Mode::PerInstance, progress)
-                })?)
-            };
+            let launches = || context.launches(trace);
             read_schedule(trace);
             let subject = Subject::choose(trace, &finder.find(trace)?, self.narrowing.name(), launches)?;
             let subject = subject.context("there is no thread to follow in that time")?;

@@ -32,7 +32,7 @@ pub(super) struct Runs {
 
 pub(super) fn read(context: &Context, sides: [&[PathBuf]; 2], process: Option<&str>) -> anyhow::Result<Runs> {
     let sides = sides.map(without_repeats);
-    let (files, set) = (sides.concat(), context.regions(Mode::PerInstance)?);
+    let (files, set) = (sides.concat(), context.regions()?);
     let read_all = |files: &[PathBuf], wanted: ProcessChoice<'_>| {
         fleet::each(context, files, |_, trace, progress, _| {
             let launches = Launches::detect(trace, Arc::clone(&set), Mode::PerInstance, progress)?;
