@@ -269,3 +269,8 @@ pub(crate) fn states(trace: &Trace, tid: u32) -> String {
     };
     runs.filter_map(describe).collect::<Vec<_>>().join(", ")
 }
+
+/// The kind and the count of each.
+pub(crate) fn warnings(trace: &Trace) -> Vec<(&'static str, u64)> {
+    trace.diagnostics().warnings().iter().map(|warning| (warning.kind, warning.count)).collect()
+}

@@ -2,6 +2,7 @@
 
 use crate::formats::{LoadOptions, open_bytes};
 use crate::support::fuzz::fuzz;
+use crate::trace::testing::warnings;
 use crate::trace::testing::{exercise, folded_samples, stack_of};
 use crate::trace::{EventId, Trace};
 
@@ -22,10 +23,6 @@ const FLAT: &str =
 
 fn open(text: &str) -> Trace {
     open_bytes(text.into(), &LoadOptions::default()).unwrap()
-}
-
-fn warnings(trace: &Trace) -> Vec<(&'static str, u64)> {
-    trace.diagnostics().warnings().iter().map(|warning| (warning.kind, warning.count)).collect()
 }
 
 #[test]

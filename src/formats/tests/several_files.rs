@@ -7,6 +7,7 @@ use crate::demo::Scenario;
 use crate::formats::{LoadError, LoadOptions, open_all, open_bytes};
 use crate::support::progress::Progress;
 use crate::trace::testing::exercise;
+use crate::trace::testing::warnings;
 use crate::trace::{EventId, Fields, Trace};
 
 /// One compiler unit: an async slice with the id 0 and pid 1, from `start` microseconds after its clock.
@@ -40,10 +41,6 @@ fn slices(trace: &Trace) -> Vec<(String, i64, i64)> {
         (fields.to_text(), slice.span.start / 1_000, slice.span.end / 1_000)
     };
     trace.timeline().slices().iter().map(describe).collect()
-}
-
-fn warnings(trace: &Trace) -> Vec<(&'static str, u64)> {
-    trace.diagnostics().warnings().iter().map(|warning| (warning.kind, warning.count)).collect()
 }
 
 #[test]

@@ -47,7 +47,3 @@ pub(crate) fn payloads(trace: &Trace, name: &str) -> Vec<String> {
     };
     events.map(decode).collect()
 }
-
-pub(crate) fn warnings(trace: &Trace) -> Vec<(&'static str, u64)> {
-    trace.diagnostics().warnings().iter().map(|warning| (warning.kind, warning.count)).collect()
-}

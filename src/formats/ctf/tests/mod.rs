@@ -10,6 +10,7 @@ mod tsdl;
 
 use crate::import::{Input, LoadError, LoadOptions, Request, TraceFile, merge};
 use crate::support::progress::Progress;
+use crate::trace::testing::warnings;
 use crate::trace::{Diagnostics, EventId, Fields, Trace};
 
 const BASICS: &str = "/* CTF 1.8 */
@@ -126,10 +127,6 @@ fn payloads(trace: &Trace) -> Vec<String> {
         fields.to_text()
     };
     all(trace).map(text).collect()
-}
-
-fn warnings(trace: &Trace) -> Vec<(&'static str, u64)> {
-    trace.diagnostics().warnings().iter().map(|warning| (warning.kind, warning.count)).collect()
 }
 
 fn first_warning(trace: &Trace) -> String {

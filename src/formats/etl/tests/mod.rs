@@ -17,6 +17,7 @@ use crate::demo::etl::{
     Descriptor, Event, EventContext, Fields as Logging, Kernel, Logged, Payload, Provider, Record, Session,
 };
 use crate::formats::{LoadOptions, open_bytes};
+use crate::trace::testing::warnings;
 use crate::trace::{EventId, Fields, Trace};
 
 /// The ticks of the log file header. A tick is 100 ns.
@@ -117,8 +118,4 @@ fn shown(trace: &Trace, provider: Uuid) -> Vec<String> {
         (trace[kind.provider].guid == Some(provider)).then(text)
     };
     events(trace).filter_map(show).collect()
-}
-
-fn warnings(trace: &Trace) -> Vec<(&'static str, u64)> {
-    trace.diagnostics().warnings().iter().map(|warning| (warning.kind, warning.count)).collect()
 }

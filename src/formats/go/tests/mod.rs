@@ -5,20 +5,13 @@ mod schedule;
 
 use super::events::*;
 use crate::formats::{LoadOptions, open_bytes};
+use crate::support::protobuf::put_varint;
 use crate::trace::{EventId, Fields, Trace, Track};
 
 const STRINGS: [&str; 8] =
     ["main.main", "main.worker", "runtime.chanrecv1", "chan receive", "request", "parse", "GC", "hello"];
 /// By number: 1 is where a worker starts, 2 is `main.main`, and 3 is a worker that receives.
 const STACKS: [&[u64]; 3] = [&[2], &[1], &[3, 2]];
-
-fn varint(mut value: u64, into: &mut Vec<u8>) {
-    while value >= 0x80 {
-        into.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    into.push(value as u8);
-}
 
 /// A type, a time and arguments.
 type Written<'a> = (u8, u64, &'a [u64]);
@@ -32,7 +25,7 @@ struct File {
 impl File {
     fn new() -> Self {
         let mut clock = vec![50, 8];
-        varint(1_000_000_000, &mut clock);
+        put_varint(1_000_000_000, &mut clock);
         clock.extend([51, 0, 0, 7, 5]);
         Self { bytes: b"go 1.26 trace\0\0\0".to_vec(), generation: 1 }.batch(NONE, 0, &clock)
     }
@@ -40,7 +33,7 @@ impl File {
     fn batch(mut self, m: u64, ticks: u64, body: &[u8]) -> Self {
         self.bytes.push(1);
         for value in [self.generation, m, ticks, body.len() as u64] {
-            varint(value, &mut self.bytes);
+            put_varint(value, &mut self.bytes);
         }
         self.raw(body)
     }
@@ -54,8 +47,8 @@ impl File {
         let (mut body, mut previous) = (Vec::new(), events[0].1);
         for &(id, time, args) in events {
             body.push(id);
-            varint(time - std::mem::replace(&mut previous, time), &mut body);
-            args.iter().for_each(|&arg| varint(arg, &mut body));
+            put_varint(time - std::mem::replace(&mut previous, time), &mut body);
+            args.iter().for_each(|&arg| put_varint(arg, &mut body));
         }
         self.batch(m, events[0].1, &body)
     }

@@ -12,6 +12,7 @@ use std::io::Write;
 
 use crate::formats::{LoadOptions, open_bytes};
 use crate::support::protobuf::Message;
+use crate::trace::testing::warnings;
 use crate::trace::{EventId, Fields, Nanos, Trace, Track};
 
 const BEGIN: u64 = 1;
@@ -136,10 +137,6 @@ fn slices(trace: &Trace) -> Vec<String> {
 fn counters(trace: &Trace) -> Vec<(&str, Vec<f64>)> {
     let all = trace.timeline().counters().iter();
     all.map(|counter| (&*counter.name, counter.samples.iter().map(|&(_, value)| value).collect())).collect()
-}
-
-fn warnings(trace: &Trace) -> Vec<(&'static str, u64)> {
-    trace.diagnostics().warnings().iter().map(|warning| (warning.kind, warning.count)).collect()
 }
 
 fn gaps(trace: &Trace) -> Vec<(Nanos, Nanos)> {

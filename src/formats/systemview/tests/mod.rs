@@ -4,8 +4,10 @@ mod files;
 
 use super::packet::*;
 use crate::formats::{LoadOptions, open_bytes};
-use crate::import::rtos::testing::{counters, payloads, slices, states, warnings};
+use crate::import::rtos::testing::{counters, payloads, slices, states};
+use crate::support::protobuf::put_varint;
 use crate::trace::Trace;
+use crate::trace::testing::warnings;
 
 const SENSOR: u32 = 0x10;
 const LOGGER: u32 = 0x20;
@@ -20,13 +22,7 @@ struct Writer {
 
 fn varints(numbers: &[u32]) -> Vec<u8> {
     let mut bytes = Vec::new();
-    for mut number in numbers.iter().copied() {
-        while number >= 0x80 {
-            bytes.push(number as u8 | 0x80);
-            number >>= 7;
-        }
-        bytes.push(number as u8);
-    }
+    numbers.iter().for_each(|&number| put_varint(number.into(), &mut bytes));
     bytes
 }
 

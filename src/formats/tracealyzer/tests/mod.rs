@@ -3,10 +3,11 @@
 pub(in crate::formats) mod snapshots;
 
 use crate::formats::{LoadOptions, open_bytes};
-use crate::import::rtos::testing::{counters, payloads, slices, states, warnings};
+use crate::import::rtos::testing::{counters, payloads, slices, states};
 use crate::support::fuzz::fuzz;
 use crate::trace::Trace;
 use crate::trace::testing::exercise;
+use crate::trace::testing::warnings;
 
 const SENSOR: u64 = 0x100;
 const LOGGER: u64 = 0x200;
