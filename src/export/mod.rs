@@ -8,6 +8,7 @@ pub(crate) mod overview;
 pub(crate) mod parquet;
 mod payloads;
 pub(crate) mod perfetto;
+mod perfetto_packet;
 mod perfetto_schedule;
 pub(crate) mod report;
 mod rows;

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::excerpt::{BOUND_CATEGORY, Excerpt, REGION_CATEGORY, REGION_TRACK};
 use super::payloads::Payloads;
+use super::perfetto_packet::{self as packet, add_packet};
 use super::sequence::{self, Lane, Purpose, Step};
 use super::stacks;
 use super::synthetic_ids::SyntheticIds;
@@ -15,13 +16,6 @@ use crate::support::protobuf::Message;
 use crate::trace::{EventId, Nanos, OsId, ProcessId, ThreadId, Trace, Track, Value};
 
 // The field numbers of Perfetto's messages.
-mod packet {
-    pub(super) const IN_TRACE: u32 = 1;
-    pub(super) const TIMESTAMP: u32 = 8;
-    pub(super) const SEQUENCE_ID: u32 = 10;
-    pub(super) const TRACK_EVENT: u32 = 11;
-    pub(super) const TRACK_DESCRIPTOR: u32 = 60;
-}
 mod track {
     pub(super) const UUID: u32 = 1;
     pub(super) const NAME: u32 = 2;
@@ -321,19 +315,16 @@ fn set_name(event: &mut Message, name: &str, category: &str) {
 }
 
 fn add(out: &mut Message, time: Nanos, what: Type, on: TrackKey, fill: impl FnOnce(&mut Message)) {
-    out.message(packet::IN_TRACE, |packet| {
-        packet.uint(packet::SEQUENCE_ID, 1).int(packet::TIMESTAMP, time).message(
-            packet::TRACK_EVENT,
-            |event| {
-                fill(event.uint(event::TYPE, what as u64).uint(event::TRACK_UUID, on.uuid()));
-            },
-        );
+    add_packet(out, |packet| {
+        packet.int(packet::TIMESTAMP, time).message(packet::TRACK_EVENT, |event| {
+            fill(event.uint(event::TYPE, what as u64).uint(event::TRACK_UUID, on.uuid()));
+        });
     });
 }
 
 fn describe(out: &mut Message, what: TrackKey, parent: Option<TrackKey>, fill: impl FnOnce(&mut Message)) {
-    out.message(packet::IN_TRACE, |packet| {
-        packet.uint(packet::SEQUENCE_ID, 1).message(packet::TRACK_DESCRIPTOR, |track| {
+    add_packet(out, |packet| {
+        packet.message(packet::TRACK_DESCRIPTOR, |track| {
             track.uint(track::UUID, what.uuid());
             if let Some(parent) = &parent {
                 track.uint(track::PARENT_UUID, parent.uuid());

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use super::excerpt::Excerpt;
+use super::perfetto_packet::{self as packet, add_packet};
 use super::rows::Rows;
 use crate::support::protobuf::Message;
 use crate::trace::{Nanos, OsId, Role, Span, ThreadId, ThreadRun, ThreadState, Trace, Waker};
@@ -15,11 +16,6 @@ const DEFAULT_PRIORITY: i64 = 120;
 const IN_HARD_INTERRUPT: u64 = 0x08;
 
 // The field numbers of Perfetto's messages.
-mod packet {
-    pub(super) const IN_TRACE: u32 = 1;
-    pub(super) const FTRACE_EVENTS: u32 = 1;
-    pub(super) const SEQUENCE_ID: u32 = 10;
-}
 mod bundle {
     pub(super) const CPU: u32 = 1;
     pub(super) const EVENT: u32 = 2;
@@ -70,8 +66,8 @@ pub(super) fn write(excerpt: &Excerpt<'_>, out: &mut dyn Write) -> io::Result<()
     for (cpu, events) in events_by_cpu(trace, window, &|thread| is_kept[thread.index()]) {
         for events in events.chunks(EVENTS_PER_BUNDLE) {
             message.clear();
-            message.message(packet::IN_TRACE, |packet| {
-                packet.uint(packet::SEQUENCE_ID, 1).message(packet::FTRACE_EVENTS, |bundle| {
+            add_packet(&mut message, |packet| {
+                packet.message(packet::FTRACE_EVENTS, |bundle| {
                     bundle.uint(bundle::CPU, cpu.into());
                     for (time, event) in events {
                         bundle.message(bundle::EVENT, |out| {

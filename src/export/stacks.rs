@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use serde_json::json;
 
 use super::excerpt::Excerpt;
+use super::perfetto_packet::{self as packet, add_packet};
 use crate::support::interner::Interner;
 use crate::support::protobuf::Message;
 use crate::trace::{Nanos, OsId, Sample, Span, StackId, ThreadId};
@@ -43,7 +44,10 @@ fn listed(is_used: &[bool]) -> Vec<StackId> {
 
 /// The stacks in use and all that call them, callers first.
 pub(super) fn with_callers(excerpt: &Excerpt<'_>) -> Vec<StackId> {
-    let mut is_used = in_use(excerpt);
+    add_callers(excerpt, in_use(excerpt))
+}
+
+fn add_callers(excerpt: &Excerpt<'_>, mut is_used: Vec<bool>) -> Vec<StackId> {
     for at in (0..is_used.len()).rev() {
         if let Some(parent) = excerpt.trace.stacks()[StackId::new(at)].parent {
             is_used[parent.index()] |= is_used[at];
@@ -90,15 +94,6 @@ pub(super) fn write_json(excerpt: &Excerpt<'_>, pids: &[OsId], out: &mut dyn Wri
 }
 
 // The field numbers of Perfetto's messages.
-mod packet {
-    pub(super) const IN_TRACE: u32 = 1;
-    pub(super) const TIMESTAMP: u32 = 8;
-    pub(super) const SEQUENCE_ID: u32 = 10;
-    pub(super) const INTERNED_DATA: u32 = 12;
-    pub(super) const SEQUENCE_FLAGS: u32 = 13;
-    pub(super) const PERF_SAMPLE: u32 = 66;
-    pub(super) const STATE_CLEARED: u64 = 1;
-}
 /// `InternedData` and its entries.
 mod interned {
     pub(super) const FUNCTION_NAME: u32 = 5;
@@ -119,13 +114,10 @@ mod perf_sample {
     pub(super) const CALLSTACK_IID: u32 = 4;
 }
 
-fn add_packet(out: &mut Message, fill: impl FnOnce(&mut Message)) {
-    out.message(packet::IN_TRACE, |packet| fill(packet.uint(packet::SEQUENCE_ID, 1)));
-}
-
 /// Interns the stacks in use, in a packet for each entry so that none is too long.
 pub(super) fn intern(excerpt: &Excerpt<'_>, out: &mut Message) {
-    let used = listed(&in_use(excerpt));
+    let is_used = in_use(excerpt);
+    let used = listed(&is_used);
     if used.is_empty() {
         return;
     }
@@ -139,7 +131,7 @@ pub(super) fn intern(excerpt: &Excerpt<'_>, out: &mut Message) {
     };
     let (stacks, names) = (excerpt.trace.stacks(), excerpt.trace.frame_names());
     let functions: BTreeSet<_> =
-        with_callers(excerpt).into_iter().map(|it| names.function_of(stacks[it].frame)).collect();
+        add_callers(excerpt, is_used).into_iter().map(|it| names.function_of(stacks[it].frame)).collect();
     let mut modules = Interner::default();
     for function in functions {
         let (index, known) = (function.index(), modules.values().len());
