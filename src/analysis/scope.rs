@@ -60,16 +60,17 @@ impl Scope {
         progress: &Progress,
     ) -> Result<InScope<Vec<SliceId>>, ScopeError> {
         progress.start("pairing slices", 0);
-        if self.is_everything() {
-            let rows = (0..trace.timeline().slices().len()).map(SliceId::new).collect();
+        let timeline = trace.timeline();
+        let is_inside = |id: &SliceId| self.extent.has_slice(trace, &timeline[*id]);
+        if self.query.is_empty() {
+            let all = (0..timeline.slices().len()).map(SliceId::new);
+            let rows = if self.is_everything() { all.collect() } else { all.filter(is_inside).collect() };
             return Ok(InScope { rows, notes: Vec::new() });
         }
         let filter = self.query.bind_to_slices(trace, regions)?;
         let matching = filter.collect(progress)?;
         let notes = if matching.iter().next().is_none() { filter.notes().to_vec() } else { Vec::new() };
-        let rows =
-            matching.iter().filter(|&id| self.extent.has_slice(trace, &trace.timeline()[id])).collect();
-        Ok(InScope { rows, notes })
+        Ok(InScope { rows: matching.iter().filter(is_inside).collect(), notes })
     }
 }
 

@@ -90,13 +90,15 @@ pub(crate) fn summarize_by(
     let split_by = |field: Option<&FieldName>, extract: Option<&Extract>| {
         split(trace, slices, &names, field.map(|it| it.bind(trace, regions)).as_ref(), extract, progress)
     };
-    let mut field = grouping.by.clone();
-    if let Some(namesake) = grouping.by.as_ref().and_then(FieldName::namesake_in_payload)
-        && split_by(Some(&namesake), None)?.keys().any(|(_, group)| group.is_some())
-    {
-        field = Some(namesake);
-    }
-    let groups: Vec<_> = split_by(field.as_ref(), grouping.extract.as_ref())?.into_iter().collect();
+    let (extract, namesake) =
+        (grouping.extract.as_ref(), grouping.by.as_ref().and_then(FieldName::namesake_in_payload));
+    let by_namesake = namesake.as_ref().map(|it| split_by(Some(it), None)).transpose()?;
+    let groups = match by_namesake.filter(|groups| groups.keys().any(|(_, group)| group.is_some())) {
+        Some(groups) if extract.is_none() => groups,
+        Some(_) => split_by(namesake.as_ref(), extract)?,
+        None => split_by(grouping.by.as_ref(), extract)?,
+    };
+    let groups: Vec<_> = groups.into_iter().collect();
     let row = |((_, group), Members { first, slices, short, long, self_total }): (Key, Members)| {
         progress.check()?;
         let count = short.len() + long.len();

@@ -23,9 +23,11 @@ fn end_of_path(path: &str, columns: usize, ellipsis: &str) -> String {
 
 /// The whole payload if it fits in a wide column. Else texts, then quantities in decimal, then the other fields.
 pub(super) fn digest(fields: &Fields, columns: usize, ellipsis: &str) -> String {
-    let whole = fields.to_text();
-    if columns >= NARROW && text::fits(&whole, columns) {
-        return whole;
+    if columns >= NARROW {
+        let whole = fields.to_text();
+        if text::fits(&whole, columns) {
+            return whole;
+        }
     }
     let part = |field: Field<'_>| match (field.value, quantity(&field)) {
         (Value::Text(text), _) if !text.is_empty() && columns < NARROW => {

@@ -1,8 +1,6 @@
 //! Reads an event whose name or arguments are not JSON: a name with bare quotes, a path that ends in a
 //! backslash, a number with a decimal comma. Such a value runs up to the next member.
 
-use memchr::memchr_iter;
-
 use super::entry::{Entry, Key};
 use super::json::{Fault, Scanner};
 use super::raw::Raw;
@@ -99,7 +97,5 @@ fn end_of_broken_value(bytes: &[u8], start: usize) -> Result<usize, Fault> {
 
 /// An event that lost its end seems to hold the events after it.
 fn holds_an_event(value: Raw<'_>) -> bool {
-    let is_event =
-        |at| Entry::parse(&mut Scanner { bytes: value.0, at }).is_ok_and(|it| it.is_surely_an_event());
-    memchr_iter(b'{', value.0).any(is_event) || memchr::memmem::find(value.0, b"\"ph\"").is_some()
+    memchr::memmem::find(value.0, b"\"ph\"").is_some()
 }

@@ -8,7 +8,7 @@ use crate::analysis::contents;
 use crate::analysis::cpu::{self, ThreadTime};
 use crate::analysis::module_samples::{self, ModuleSamples};
 use crate::support::units;
-use crate::trace::{Role, Trace};
+use crate::trace::Trace;
 use crate::tui::actions::{Action, View};
 use crate::tui::bindings::SECTIONS;
 use crate::tui::canvas::Tone;
@@ -166,7 +166,7 @@ pub(in crate::tui) fn explanation(tab: &TabState) -> Box<dyn Overlay> {
 pub(in crate::tui) fn cpu(tab: &TabState) -> Box<dyn Overlay> {
     let scope = tab.scope();
     let mut command = CommandLine::new("cpu").window(&scope);
-    if !tab.has_kind(Role::Scheduling) {
+    if !tab.has_scheduling_kind {
         command = command.flag("--modules");
     }
     let title = format!("CPU in {}", scope.time_name());

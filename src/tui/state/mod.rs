@@ -77,6 +77,9 @@ pub(super) struct TabState {
     pub(super) trace: Arc<Trace>,
     pub(super) launches: Arc<Launches>,
     pub(super) jobs: Jobs,
+    /// These tell of switches and samples without the wait for a schedule or for stacks.
+    pub(super) has_scheduling_kind: bool,
+    has_sample_kind: bool,
     pub(super) process: ProcessId,
     pub(super) view: View,
     /// The launch or the overview: the one that the trace opened on, and the one that was shown last.
@@ -115,7 +118,10 @@ impl TabState {
         let mut viewport = Viewport::default();
         viewport.bounds = trace.span();
         viewport.fit(trace.span());
+        let has_kind = |role| trace.catalog().kinds().any(|(_, kind)| kind.role == role);
         Self {
+            has_scheduling_kind: has_kind(Role::Scheduling),
+            has_sample_kind: has_kind(Role::Sample),
             trace,
             launches,
             jobs,
@@ -142,16 +148,11 @@ impl TabState {
         }
     }
 
-    /// Tells of switches or samples without the wait for a schedule or for stacks.
-    pub(super) fn has_kind(&self, role: Role) -> bool {
-        self.trace.catalog().kinds().any(|(_, kind)| kind.role == role)
-    }
-
     /// The views that have something to say of this trace's time, beyond its slices.
     pub(super) fn explaining_views(&self) -> impl Iterator<Item = View> {
-        let has_samples = self.has_kind(Role::Sample)
+        let has_samples = self.has_sample_kind
             || self.trace.stacks_if_ready().is_some_and(|it| it.has_samples(&self.trace));
-        [self.has_kind(Role::Scheduling).then_some(View::WHY), has_samples.then_some(View::FLAME)]
+        [self.has_scheduling_kind.then_some(View::WHY), has_samples.then_some(View::FLAME)]
             .into_iter()
             .flatten()
     }

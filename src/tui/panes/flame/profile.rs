@@ -67,7 +67,8 @@ impl Weigher<'_> {
     /// By the first weight that gives any frame.
     fn weigh(&self, scope: TabScope) -> Result<Profile, Cancelled> {
         let (trace, has_stacks) = (&scope.trace, self.weights.iter().any(|&it| it != Weight::Slices));
-        let events = if has_stacks { self.matches(&scope, Weight::Events)? } else { None };
+        let needs_events = has_stacks && self.request.weight != Some(Weight::Slices);
+        let events = if needs_events { self.matches(&scope, Weight::Events)? } else { None };
         let mut weights = match (self.request.weight, &events) {
             (Some(weight), _) => vec![weight],
             (None, Some(events)) => vec![Weight::best(trace, Some(events)), Weight::Slices],
