@@ -9,7 +9,7 @@ use crate::query::{BoundField, FieldName, FieldReader, NamedRegion, Number};
 use crate::support::parallel;
 use crate::support::progress::{Cancelled, Progress};
 use crate::support::units::counted;
-use crate::trace::{EventId, EventSet, Fields, Trace, Value};
+use crate::trace::{EventId, EventSet, Fields, JsonWriter, Trace, Value};
 
 /// Fixed, so that sums of floats do not depend on the number of cores.
 const EVENTS_PER_PIECE: usize = 1 << 16;
@@ -166,8 +166,7 @@ impl Worker<'_> {
     fn write_key(&mut self, event: EventId, key: &mut Vec<u8>) {
         key.clear();
         self.for_each_value(event, |value| {
-            // Memory takes every byte.
-            let _ = serde_json::to_writer(&mut *key, &value);
+            JsonWriter::STANDARD.value(value, key);
             key.push(b',');
         });
     }

@@ -121,8 +121,7 @@ impl Definition {
 
     /// The providers of its start and its stop.
     pub(super) fn bounding_providers(&self) -> impl Iterator<Item = &ProviderRef> {
-        let events = Side::BOTH.into_iter().filter_map(|side| self.endpoint(side)?.events());
-        events.flat_map(|events| &events.selectors).map(|selector| &selector.provider)
+        self.event_names().map(|(provider, _)| provider)
     }
 
     /// Whether an end must name the process by `${ProcessName}`.

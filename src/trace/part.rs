@@ -1,6 +1,7 @@
 //! A trace is merged from parts: files, or documents in a file. Each keeps its own `Source`, and its
 //! pids and tids mean nothing in another.
 
+use std::convert::Infallible;
 use std::ops::{Deref, Range};
 use std::sync::OnceLock;
 
@@ -10,6 +11,7 @@ use super::{
     Catalog, ClockReading, Decoder, EventId, Fields, Kind, KindId, KindKey, Nanos, OsId, PartId, ProcessId,
     Source, ThreadId, Trace, Whereabouts,
 };
+use crate::support::parallel;
 
 /// How many parts' decoders one decoder keeps at a time. Each holds some of its file in memory.
 const DECODERS_KEPT: usize = 64;
@@ -88,6 +90,32 @@ impl<'a> Part<'a> {
         places.map(move |at| listed.map_or(EventId::new(at), |listed| listed[at]))
     }
 
+    /// For events that can be read one by one: `decode`s them on every core, `piece_len` at a time, and
+    /// `apply`s the results in time order.
+    pub(crate) fn decode_in_order<Reader, T: Send>(
+        self,
+        piece_len: usize,
+        new_reader: impl Fn() -> Reader + Sync,
+        decode: impl Fn(&mut Reader, EventId) -> Option<T> + Sync,
+        mut apply: impl FnMut(EventId, T) + Send,
+    ) {
+        let Ok(()) = parallel::in_order(
+            parallel::pieces(0..self.event_count(), piece_len),
+            || (new_reader(), Vec::new()),
+            |(reader, decoded), piece| {
+                for event in self.event_ids_at(piece) {
+                    if let Some(item) = decode(reader, event) {
+                        decoded.push((event, item));
+                    }
+                }
+            },
+            |(_, decoded), ()| {
+                decoded.drain(..).for_each(|(event, item)| apply(event, item));
+                Ok::<(), Infallible>(())
+            },
+        );
+    }
+
     /// An event's place among `event_ids`, which is the place that it had when the part was imported.
     #[inline]
     pub(crate) fn index_of(self, event: EventId) -> usize {
@@ -144,7 +172,7 @@ impl<'a> Part<'a> {
 
     /// `None` if the part is the whole trace.
     #[inline]
-    pub(super) fn listed_events(self) -> Option<&'a [EventId]> {
+    fn listed_events(self) -> Option<&'a [EventId]> {
         let trace = self.trace;
         let list = || {
             let mut lists = vec![Vec::new(); trace.parts.len()];

@@ -1,7 +1,6 @@
 //! Call stacks in JSON: an event's `stack`, or its `sf`, which points into the envelope's `stackFrames`,
 //! as the envelope's `samples` do.
 
-use std::convert::Infallible;
 use std::ops::Range;
 
 use super::entry::{Entry, Key};
@@ -9,8 +8,7 @@ use super::raw::{Raw, unescape};
 use super::source::ChromeSource;
 use crate::formats::trace_event::add_v8_profiles;
 use crate::import::FrameTree;
-use crate::support::parallel;
-use crate::trace::{EventId, Part, Sample, StacksBuilder, WarningKind};
+use crate::trace::{Part, Sample, StacksBuilder, WarningKind};
 
 const EVENTS_PER_PIECE: usize = 1 << 13;
 
@@ -69,36 +67,31 @@ fn add_to_events(
     tree: &mut FrameTree<Box<str>>,
     into: &mut StacksBuilder<'_>,
 ) {
-    let Ok(()) = parallel::in_order(
-        parallel::pieces(0..part.event_count(), EVENTS_PER_PIECE),
+    part.decode_in_order(
+        EVENTS_PER_PIECE,
         || source.entries(part.trace()),
-        |entries, piece| {
-            let mut found: Vec<(EventId, bool, Written)> = Vec::new();
-            for event in part.event_ids_at(piece) {
-                entries.visit(event, |entry| {
-                    // Only those of `samples` have no phase.
-                    let is_sample = matches!(entry.letter(), Some(b'P') | None);
-                    found.extend(written(entry).map(|stack| (event, is_sample, stack)));
-                });
-            }
+        |entries, event| {
+            let mut found = None;
+            entries.visit(event, |entry| {
+                // Only those of `samples` have no phase.
+                let is_sample = matches!(entry.letter(), Some(b'P') | None);
+                found = written(entry).map(|stack| (is_sample, stack));
+            });
             found
         },
-        |_, found| {
-            for (event, is_sample, written) in found {
-                let stack = match written {
-                    Written::Node(node) => tree.stack(&node, into),
-                    Written::Names(names) => {
-                        let frames: Vec<_> = names.iter().map(|name| into.named_frame("", name)).collect();
-                        into.stack(frames)
-                    }
-                };
-                into.set_stack(event, stack);
-                if is_sample {
-                    let (time, thread) = (part.time(event), part.thread_of(event));
-                    into.add_sample(Sample { time, thread, stack, event: Some(event) });
+        |event, (is_sample, written)| {
+            let stack = match written {
+                Written::Node(node) => tree.stack(&node, into),
+                Written::Names(names) => {
+                    let frames: Vec<_> = names.iter().map(|name| into.named_frame("", name)).collect();
+                    into.stack(frames)
                 }
+            };
+            into.set_stack(event, stack);
+            if is_sample {
+                let (time, thread) = (part.time(event), part.thread_of(event));
+                into.add_sample(Sample { time, thread, stack, event: Some(event) });
             }
-            Ok::<(), Infallible>(())
         },
     );
 }

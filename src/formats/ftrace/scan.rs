@@ -4,7 +4,6 @@
 use std::io;
 use std::ops::Range;
 
-use foldhash::HashMap;
 use memchr::memchr;
 
 use super::form::Form;
@@ -57,7 +56,7 @@ impl Piece {
         let bytes = input.read(start, (end - start) as usize, scratch)?;
         let mut at =
             if start == range.start { 0 } else { memchr(b'\n', bytes).map_or(bytes.len(), |end| end + 1) };
-        let (mut piece, mut kinds) = (Self::default(), HashMap::default());
+        let (mut piece, mut kinds) = (Self::default(), Interner::default());
         while start + (at as u64) < range.end {
             let (offset, len) = (start + at as u64, memchr(b'\n', &bytes[at..]));
             let line = &bytes[at..at + len.unwrap_or(bytes.len() - at)];
@@ -78,11 +77,12 @@ impl Piece {
             }
             at += line.len() + 1;
         }
+        piece.kinds = kinds.values().iter().map(|&(form, name)| (form, name.into())).collect();
         Ok(piece)
     }
 
     #[inline]
-    fn add<'a>(&mut self, line: &Line<'a>, locator: Locator, kinds: &mut HashMap<(Form, &'a [u8]), KindKey>) {
+    fn add<'a>(&mut self, line: &Line<'a>, locator: Locator, kinds: &mut Interner<(Form, &'a [u8])>) {
         if line.is_placeholder() {
             return;
         }
@@ -100,10 +100,7 @@ impl Piece {
                 self.note(locator.offset(), note);
             }
         }
-        let kind = *kinds.entry((form, name)).or_insert_with(|| {
-            self.kinds.push((form, name.into()));
-            KindKey::new(self.kinds.len() - 1)
-        });
+        let kind = KindKey::new(kinds.intern((form, name)));
         let writer = WriterId::new(self.tids.intern(line.tid));
         self.rows.push(Row { time: line.time, kind, writer, locator: locator.0 });
         self.cpus.push(line.cpu);

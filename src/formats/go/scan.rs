@@ -10,7 +10,7 @@ use foldhash::HashMap;
 
 use super::events::{self, Cursor, Event, EventType, status};
 use super::framing::Batch;
-use super::source::Locator;
+use super::source::PACKING;
 use super::symbols::{Generation, Symbols};
 use crate::import::{Input, Row, sort_rows};
 use crate::trace::{KindKey, WriterId};
@@ -167,7 +167,7 @@ impl Group {
             }
             let kind = self.kind(&event, batch.generation);
             let time = ticks.min(i64::MAX as u64) as i64;
-            self.rows.push(Row { time, kind, writer, locator: Locator::new(number, at).0 });
+            self.rows.push(Row { time, kind, writer, locator: PACKING.pack(number, at as u32) });
         }
         self.running.insert(batch.m, running);
         stop

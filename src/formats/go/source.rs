@@ -6,10 +6,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::events::{Arg, Cursor, Event, EventType, NONE};
-use super::framing::Batch;
+use super::framing::{Batch, MAX_BATCH_LEN};
 use super::symbols::{Generation, Symbols};
 use super::{pairing, schedule};
-use crate::import::{ChunkCache, ChunkReader, Input, report_unreadable};
+use crate::import::{ChunkCache, ChunkReader, Input, LocatorPacking, report_unreadable};
 use crate::support::parallel;
 use crate::support::units::counted;
 use crate::trace::{
@@ -21,26 +21,8 @@ use crate::trace::{
 pub(super) const CACHE_BUDGET: usize = 64 << 20;
 const EVENTS_PER_PIECE: usize = 1 << 15;
 
-/// A batch's number, and an offset in it.
-#[derive(Clone, Copy)]
-pub(super) struct Locator(pub(super) u64);
-
-impl Locator {
-    const OFFSET_BITS: u32 = 16;
-
-    #[inline]
-    pub(super) fn new(batch: usize, offset: usize) -> Self {
-        Self((batch as u64) << Self::OFFSET_BITS | offset as u64)
-    }
-
-    fn batch(self) -> usize {
-        (self.0 >> Self::OFFSET_BITS) as usize
-    }
-
-    fn offset(self) -> usize {
-        usize::from(self.0 as u16)
-    }
-}
+/// A locator is a batch's number, and an offset in it.
+pub(super) const PACKING: LocatorPacking = LocatorPacking::for_offsets_below(MAX_BATCH_LEN as u32);
 
 /// What all traces of a file share.
 pub(super) struct GoFile {
@@ -70,7 +52,7 @@ impl GoSource {
 
     #[inline]
     pub(super) fn batch_of(&self, part: Part<'_>, event: EventId) -> &Batch {
-        &self.batches[Locator(part.locator(event)).batch()]
+        &self.batches[PACKING.unpack(part.locator(event)).0]
     }
 }
 
@@ -141,11 +123,11 @@ impl Reader<'_> {
     /// `None`, with a diagnostic, if the file is no longer what it was.
     #[inline]
     pub(super) fn event(&mut self, event: EventId) -> Option<Event> {
-        let (source, locator) = (self.source, Locator(self.part.locator(event)));
-        let batch = &source.batches[locator.batch()];
+        let (source, (number, offset)) = (self.source, PACKING.unpack(self.part.locator(event)));
+        let batch = &source.batches[number];
         let load = || source.file.input.read_vec(batch.offset, batch.len as usize);
-        let chunk = self.chunks.get(source.first_chunk + locator.batch() as u64, load);
-        match chunk.map(|bytes| Cursor { bytes, at: locator.offset() }.event()) {
+        let chunk = self.chunks.get(source.first_chunk + number as u64, load);
+        match chunk.map(|bytes| Cursor { bytes, at: offset as usize }.event()) {
             Ok(Some(read)) => return Some(read),
             Ok(None) => report_unreadable(&self.part, event, None),
             Err(error) => report_unreadable(&self.part, event, Some(&error)),

@@ -1,6 +1,5 @@
 //! Goes back to the text for an event's fields and frames.
 
-use std::convert::Infallible;
 use std::io;
 
 use foldhash::HashMap;
@@ -8,7 +7,6 @@ use foldhash::HashMap;
 use super::line::{FrameLine, Header, as_tracepoint};
 use super::lines::Lines;
 use crate::import::{Input, report_unreadable};
-use crate::support::parallel;
 use crate::trace::{
     Decoder, EventId, Fields, Frame, FrameId, Part, Source, StacksBuilder, TimelineBuilder, Value,
 };
@@ -26,26 +24,21 @@ impl Source for PerfScript {
 
     fn stacks(&self, part: Part<'_>, into: &mut StacksBuilder<'_>) {
         let mut frames: HashMap<Box<str>, Option<FrameId>> = HashMap::default();
-        let Ok(()) = parallel::in_order(
-            parallel::pieces(0..part.event_count(), EVENTS_PER_PIECE),
+        part.decode_in_order(
+            EVENTS_PER_PIECE,
             || Records { part, lines: Lines::new(&self.0) },
-            |records, piece| {
-                part.event_ids_at(piece).map(|it| (it, records.frame_lines(it))).collect::<Vec<_>>()
-            },
-            |_, found| {
-                for (event, lines) in found {
-                    let mut stack = None;
-                    for line in lines.lines().rev() {
-                        let frame = frames.get(line).copied().unwrap_or_else(|| {
-                            *frames
-                                .entry(line.into())
-                                .or_insert(FrameLine::parse(line).map(|it| frame(&it, into)))
-                        });
-                        stack = frame.map(|frame| into.push(stack, frame)).or(stack);
-                    }
-                    into.set_stack(event, stack);
+            |records, event| Some(records.frame_lines(event)),
+            |event, lines| {
+                let mut stack = None;
+                for line in lines.lines().rev() {
+                    let frame = frames.get(line).copied().unwrap_or_else(|| {
+                        *frames
+                            .entry(line.into())
+                            .or_insert(FrameLine::parse(line).map(|it| frame(&it, into)))
+                    });
+                    stack = frame.map(|frame| into.push(stack, frame)).or(stack);
                 }
-                Ok::<(), Infallible>(())
+                into.set_stack(event, stack);
             },
         );
     }

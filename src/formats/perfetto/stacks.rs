@@ -3,8 +3,6 @@
 //! Writers intern stacks, frames, names and mappings. The scan only notes where; they are read when
 //! stacks are first asked for.
 
-use std::convert::Infallible;
-
 use foldhash::HashMap;
 
 use super::chunk::Locator;
@@ -17,11 +15,10 @@ use super::track_event::field::{CALLSTACK, CALLSTACK_IID};
 use super::wire::{Extent, Reader, Wire};
 use crate::formats::trace_event::add_v8_profiles;
 use crate::import::{ChunkReader, Moment, TaskTracker};
-use crate::support::parallel;
 use crate::support::units::counted;
 use crate::trace::{
-    Diagnostics, EventId, Fields, Frame, FrameId, Nanos, Part, Sample, StackId, StacksBuilder, ThreadId,
-    Value, WarningKind,
+    Diagnostics, Fields, Frame, FrameId, Nanos, Part, Sample, StackId, StacksBuilder, ThreadId, Value,
+    WarningKind,
 };
 
 /// The fields of `PerfSample`.
@@ -147,41 +144,28 @@ pub(super) fn add_stacks(source: &PerfettoSource, part: Part<'_>, into: &mut Sta
         let stack = iid.and_then(|iid| interned.stack(generation, iid, into));
         into.add_sample(Sample { time: 0, thread: part.imported_thread(thread), stack, event: None });
     }
-    let Ok(()) = parallel::in_order(
-        parallel::pieces(0..part.event_count(), EVENTS_PER_PIECE),
+    part.decode_in_order(
+        EVENTS_PER_PIECE,
         || source.messages(part),
-        |messages, piece| {
-            let written = |event: EventId| match source.event_type(part, event).form {
-                Form::Sample => messages.get(event)?.uint(sample::CALLSTACK_IID).map(Written::Interned),
-                Form::Track(_) | Form::Legacy(_) if source.stack_hints.in_track_events => {
-                    let message = messages.get(event)?;
-                    let inline = || message.bytes(CALLSTACK).map(|bytes| Written::Inline(bytes.to_vec()));
-                    message.uint(CALLSTACK_IID).map(Written::Interned).or_else(inline)
-                }
-                _ => None,
-            };
-            let stacks = part.event_ids_at(piece.clone()).map(written);
-            part.event_ids_at(piece)
-                .zip(stacks)
-                .filter_map(|(event, it)| Some((event, it?)))
-                .collect::<Vec<_>>()
-        },
-        |_, found| {
-            for (event, written) in found {
-                let stack = match written {
-                    Written::Interned(iid) => {
-                        interned.stack(source.track_of(part, event).generation, iid, into)
-                    }
-                    Written::Inline(bytes) => {
-                        let name =
-                            |frame: Reader<'_>| into.named_frame("", &frame.text(1).unwrap_or_default());
-                        let frames: Vec<FrameId> = Reader(&bytes).messages(1).map(name).collect();
-                        into.stack(frames)
-                    }
-                };
-                into.set_stack(event, stack);
+        |messages, event| match source.event_type(part, event).form {
+            Form::Sample => messages.get(event)?.uint(sample::CALLSTACK_IID).map(Written::Interned),
+            Form::Track(_) | Form::Legacy(_) if source.stack_hints.in_track_events => {
+                let message = messages.get(event)?;
+                let inline = || message.bytes(CALLSTACK).map(|bytes| Written::Inline(bytes.to_vec()));
+                message.uint(CALLSTACK_IID).map(Written::Interned).or_else(inline)
             }
-            Ok::<(), Infallible>(())
+            _ => None,
+        },
+        |event, written| {
+            let stack = match written {
+                Written::Interned(iid) => interned.stack(source.track_of(part, event).generation, iid, into),
+                Written::Inline(bytes) => {
+                    let name = |frame: Reader<'_>| into.named_frame("", &frame.text(1).unwrap_or_default());
+                    let frames: Vec<FrameId> = Reader(&bytes).messages(1).map(name).collect();
+                    into.stack(frames)
+                }
+            };
+            into.set_stack(event, stack);
         },
     );
 }

@@ -5,12 +5,10 @@
 //! `switch_out`, `hand_over` and `switch_in`, which also notice that one is missing. No state outlasts a gap of the
 //! trace, the exit of its thread or the end of its part.
 
-use std::convert::Infallible;
-
 use foldhash::HashMap;
 
 use super::{Change, Schedule, ThreadState, Waker};
-use crate::support::{parallel, units};
+use crate::support::units;
 use crate::trace::{EventId, Kind, Nanos, Part, ReasonId, Span, SpanSet, ThreadId, Trace, WarningKind};
 
 const EVENTS_PER_PIECE: usize = 1 << 15;
@@ -227,43 +225,28 @@ impl ScheduleBuilder<'_> {
         self.end = Some(time);
     }
 
-    /// For events that can be read one by one: `decode`s those of the wanted kinds on every core, and
-    /// `apply`s the results in time order. Returns the time of the last that gave one.
+    /// As `Part::decode_in_order`, for the events of the wanted kinds.
     pub(crate) fn decode_in_order<Reader, T: Send>(
         &mut self,
         is_wanted: impl Fn(&Kind) -> bool,
         new_reader: impl Fn() -> Reader + Sync,
         decode: impl Fn(&mut Reader, EventId) -> Option<T> + Sync,
         mut apply: impl FnMut(&mut Self, Nanos, T) + Send,
-    ) -> Option<Nanos> {
+    ) {
         let part = self.part;
-        let first_kind = part.kinds().next()?.0.index();
+        let first_kind = part.kinds().next().map_or(0, |(id, _)| id.index());
         let wanted: Vec<bool> = part.kinds().map(|(_, kind)| is_wanted(kind)).collect();
         if !wanted.contains(&true) {
-            return None;
+            return;
         }
-        let (listed, mut last) = (part.listed_events(), None);
-        let Ok(()) = parallel::in_order(
-            parallel::pieces(0..listed.map_or(part.len(), <[_]>::len), EVENTS_PER_PIECE),
-            || (new_reader(), Vec::new()),
-            |(reader, decoded), piece| {
-                for event in piece.map(|at| listed.map_or(EventId::new(at), |listed| listed[at])) {
-                    if wanted[part.kind_of(event).index() - first_kind]
-                        && let Some(item) = decode(reader, event)
-                    {
-                        decoded.push((part.time(event), item));
-                    }
-                }
+        part.decode_in_order(
+            EVENTS_PER_PIECE,
+            new_reader,
+            |reader, event| {
+                if wanted[part.kind_of(event).index() - first_kind] { decode(reader, event) } else { None }
             },
-            |(_, decoded), ()| {
-                for (time, item) in decoded.drain(..) {
-                    last = Some(time);
-                    apply(self, time, item);
-                }
-                Ok::<(), Infallible>(())
-            },
+            |event, item| apply(self, part.time(event), item),
         );
-        last
     }
 
     /// The thread's state just before `time`, after ending it where it may have changed unseen.

@@ -26,6 +26,11 @@ pub(crate) struct Flow {
 }
 
 impl FlowEnd {
+    /// The event that begins its slice, else its own.
+    pub(crate) fn first_event(self, trace: &Trace) -> EventId {
+        self.slice.map_or(self.event, |slice| trace.timeline()[slice].begin)
+    }
+
     /// Whether it is this event, or attaches to this slice.
     pub(crate) fn is_at(self, event: EventId, slice: Option<SliceId>) -> bool {
         self.event == event || (slice.is_some() && self.slice == slice)

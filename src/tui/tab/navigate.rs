@@ -108,10 +108,7 @@ impl Tab {
         let is_here = |end: FlowEnd| event.is_some_and(|event| end.is_at(event, slice));
         let ends = |flow: &Flow| if forward { (flow.from, flow.to) } else { (flow.to, flow.from) };
         match flows.iter().map(ends).find(|&(near, far)| is_here(near) && !is_here(far)) {
-            Some((_, far)) => self.select(
-                far.slice.map_or(far.event, |slice| self.state.trace.timeline()[slice].begin),
-                far.slice,
-            ),
+            Some((_, far)) => self.select(far.first_event(&self.state.trace), far.slice),
             None if forward => return Outcome::notice("no flow leaves the selection"),
             None => return Outcome::notice("no flow reaches the selection"),
         }

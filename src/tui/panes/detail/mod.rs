@@ -99,10 +99,7 @@ impl Pane for DetailPane {
 
     fn act(&mut self, action: Action, cx: &Context<'_>) -> Command {
         match (action, self.at_cursor().and_then(|entry| entry.link)) {
-            (Action::Drill, Some(link)) => Command::Select(
-                link.slice.map_or(link.event, |slice| cx.trace.timeline()[slice].begin),
-                link.slice,
-            ),
+            (Action::Drill, Some(link)) => Command::Select(link.first_event(&cx.trace), link.slice),
             (Action::Drill, None) => Command::Done,
             _ => Command::done_if(self.cursor.act(action)),
         }
